@@ -1,5 +1,6 @@
 """A camera that calibrates itself and holds steady. These are the public names."""
 
+from controller.agency.labels import Label, Labels
 from controller.calibration import Calibration
 from controller.gaze.pointer import Pointing
 from controller.picture.client import Client
@@ -23,6 +24,8 @@ __all__ = [
     "Fault",
     "Frame",
     "Joint",
+    "Label",
+    "Labels",
     "Parameter",
     "Picture",
     "Pointing",

@@ -47,6 +47,11 @@ PARAMETERS = (
         choices=("synchronous", "sequential"),
     ),
     Parameter("maps.fields", 586, "How many fields each map has.", 100, MOST_FIELDS),
+    Parameter("self.labels", False, "Label the picture as world, own body or mover, and keep the body out of slip."),
+    Parameter("self.pushes", False, "Report a push on the camera, and learn nothing from it."),
+    Parameter(
+        "self.tools", False, "Keep the old model when the rig changes, and return to it when the change is undone."
+    ),
     Parameter("picture.kept", 0.8, "The share of the width that the steady picture keeps.", 0.5, 1),
     Parameter("picture.level", True, "Level the steady picture's horizon, if there is an accelerometer."),
     Parameter(

@@ -4,13 +4,15 @@ import math
 from numbers import Integral, Real
 from typing import Literal
 
+from controller.agency.onlooker import Onlooker
 from controller.gaze.finders import Blob
 from controller.gaze.pointer import Pointer, Pointing
 from controller.targets.colour import COLOURS
 from controller.targets.spot import Spot
 from rtcore.errors import InputError, suggest
 
-TARGETS = (*COLOURS, "detections")
+MOTION = "motion"
+TARGETS = (*COLOURS, MOTION, "detections")
 LONGEST_MOVE_S, MOST_SHIFTS = 10.0, 10_000
 
 
@@ -26,6 +28,7 @@ class PointingCalls:
     """A call that returns False has changed nothing: the rig cannot do that now, and `status` says why."""
 
     pointer: Pointer
+    _onlooker: Onlooker
 
     def look_at_pixel(self, x: float, y: float, t: float | None = None) -> bool:
         """Look at a pixel of the raw frame stamped `t`, or of the newest, allowing for all motion since."""
@@ -65,7 +68,7 @@ class PointingCalls:
             return self.pointer.when_ready(lambda sight: sight.shifter.to_centre())
 
     def track(self, target: str | None) -> None:
-        """Follow a colour, or what `add_detection` reports. None stops, and leaves the gaze where it is."""
+        """Follow a colour, motion, or what `add_detection` reports. None stops, and leaves the gaze where it is."""
         with self.pointer.lock:
             if target is None:
                 return self.pointer.stop()
@@ -74,7 +77,7 @@ class PointingCalls:
                 raise InputError(f"cannot track {target!r}; {suggest(name, TARGETS, 'try ' + ', '.join(TARGETS))}")
             if name in COLOURS:
                 self._need_colour(f"track {name}")
-            self.pointer.track(name, Blob(name) if name in COLOURS else None)
+            self.pointer.track(name, Blob(name) if name in COLOURS else self._onlooker if name == MOTION else None)
 
     def _need_colour(self, action: str) -> None:
         if self.pointer.last and self.pointer.last.image.shape[2:] != (3,):

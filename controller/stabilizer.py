@@ -10,18 +10,22 @@ from typing import Any
 
 import numpy as np
 
+from controller.agency.labels import Labels
+from controller.agency.onlooker import Onlooker
 from controller.calibration import Calibration, describe
 from controller.dispatch import Dispatch
 from controller.gaze.pointer import Pointer
-from controller.gaze.tracker import Box
 from controller.gaze.view import Seen
+from controller.keeping import KeepingCalls
 from controller.learning.learner import SLIP_COLUMNS, Learner
 from controller.learning.memory import Memory, dump_memory, parse_memory
 from controller.learning.model import Array, Unknowns, fields
+from controller.learning.pushes import Push
+from controller.masks import Masks
 from controller.parameters import PARAMETERS, Settings, give_order
 from controller.picture.stage import Kind, Picture, Stage
-from controller.pointing import PointingCalls
-from controller.status import Keep, Status, assess
+from controller.pointing import MOTION, PointingCalls
+from controller.status import Status, assess
 from rtcore.fault import Ailment
 from rtcore.joint import Joint
 from rtcore.orders import Activity
@@ -30,7 +34,6 @@ from rtcore.rig import Chain
 from rtcore.ring import Ring
 from rtcore.slip import SlipDetector
 
-ARRIVED_RAD = math.radians(0.3)
 _MISTAKES = TypeError, ValueError, LookupError
 
 
@@ -47,7 +50,7 @@ def _misuse(call: str, t: object, name: str, values: object, error: Exception) -
     return TypeError(f"{call}(t, {name}): {name} must be a sequence of numbers, not {reprlib.repr(values)}")
 
 
-class Stabilizer(PointingCalls):
+class Stabilizer(KeepingCalls, PointingCalls):
     """Give it samples and frames as they come, and ask it for commands at `rate_hz`.
 
     Joints are listed from the base outwards. `gyro_after` names the last joint that carries the gyro; by default
@@ -55,21 +58,16 @@ class Stabilizer(PointingCalls):
     """
 
     def __init__(self, joints: Sequence[Joint], rate_hz: float = 500, gyro_after: str | None = None) -> None:
-        self.chain = Chain(joints, gyro_after)
+        super().__init__(Chain(joints, gyro_after))
         self._settings = Settings()
-        self._parks = [joint.home if joint.park is None else joint.park for joint in self.chain.joints]
         self._dispatch = dispatch = Dispatch(self.chain, rate_hz)
         self.core, self._learning = dispatch.core, threading.Lock()
         self.slips = Ring(len(SLIP_COLUMNS), 2048)
         self.changes = deque[tuple[float, dict[str, Value]]](maxlen=256)  # the last tick's time, and all settings
-        self._keep: Keep | None = None
-        self._goals: list[float] | None = None  # where the joints are to ease to, while they keep still
-        self._limp, self._why = False, ""
         self._ailments: Sequence[Ailment] = ()
         self.trial_mode: str | None = None
         self._dropped_frames = 0
-        self._mask: Array | None = None
-        self._target_box: Box | None = None
+        self._masks, self._onlooker = Masks(), Onlooker()
         self.pointer = Pointer(self.chain, self.core, dispatch.sent, self._settings, dispatch.change)
         rigid = self.chain.before_gyro == len(self.chain.joints)
         self.stage = Stage(self.core.history, dispatch.row, self._settings, rigid)
@@ -95,6 +93,8 @@ class Stabilizer(PointingCalls):
         orders["crossing_s"] = orders["heading_reach_rad"] = 1
         self._learner = size and Learner(self.chain, self.core, orders, self._settings, self.slips, size, memory)
         self._calibrations = int(memory is not None)
+        self._onlooker.stop()
+        self._masks.hide(None, None)
         self._apply_mask()
         with self.pointer.lock:
             self._dispatch.send_draft()
@@ -102,14 +102,7 @@ class Stabilizer(PointingCalls):
 
     def _apply_mask(self) -> None:
         if self._learner:
-            # Stored state may be for frames of another size. The first frame then brings a new learner.
-            fits = self._mask is not None and self._mask.shape[::-1] == self._learner.size
-            mask = self._mask if fits else None
-            if self._target_box:
-                left, top, right, bottom = self._target_box
-                mask = np.ones(self._learner.size[::-1], np.uint8) if mask is None else mask.copy()
-                mask[top:bottom, left:right] = 0
-            self._learner.detector.set_mask(mask)
+            self._learner.detector.set_mask(self._masks.usable(self._learner.size))
 
     @property
     def _mode(self) -> str:
@@ -140,63 +133,11 @@ class Stabilizer(PointingCalls):
         self.trial_mode = mode
         self._send_settings()
 
-    @property
-    def kept(self) -> Keep | None:
-        return self._keep
-
-    def keep(self, how: Keep | None, in_place: bool = False, limp: bool = False, why: str = "") -> None:
-        """`in_place` takes up an order from before a restart, which is no reason to move. `limp` gives no torque."""
-        self._limp, self._why = limp or how == "relax", why
-        self._keep, self._goals = how, self._parks if how == "park" and not in_place else None
-        self._send_settings()
-        if how:
-            self.pointer.let_go()
-
-    def jog(self, name: str, angle: float) -> None:
-        """Ease a joint this much further, within its limits, and hold until `resume`."""
-        goals, names = self.targets, [joint.name for joint in self.chain.joints]
-        if name not in names or not math.isfinite(angle):
-            raise ValueError(f"cannot jog {name!r} by {angle}; the joints are {', '.join(names)}")
-        joint = self.chain.joints[index := names.index(name)]
-        goals[index] = min(max(goals[index] + angle, joint.low), joint.high)
-        self._keep, self._goals, self._limp = "hold", goals, False
-        self._send_settings()
-        self.pointer.let_go()
-
-    @property
-    def _commands(self) -> list[float]:
-        now = self.core.history.latest()
-        return list(self._parks if now is None else now["command"][: len(self._parks)].tolist())
-
-    @property
-    def targets(self) -> list[float]:
-        """Where the joints are easing to after `park` or `jog`, and else where they are told to be."""
-        return list(self._goals or self._commands)
-
-    @property
-    def has_arrived(self) -> bool:
-        return all(abs(target - now) < ARRIVED_RAD for target, now in zip(self.targets, self._commands, strict=True))
-
     def report(self, ailments: Sequence[Ailment]) -> None:
         """What is wrong with the devices now, worst first. While a gyro or servo is, it holds and does not learn."""
         if ailments != self._ailments:
             self._ailments = ailments
             self._send_settings()
-
-    def hold(self) -> None:
-        """Stop the joints where they are, until `resume`."""
-        self.keep("hold")
-
-    def park(self) -> None:
-        """Ease the joints to their park positions and keep them there, until `resume`."""
-        self.keep("park")
-
-    def relax(self) -> None:
-        """Have the commands follow the positions, until `resume`, for servos whose torque is off."""
-        self.keep("relax")
-
-    def resume(self) -> None:
-        self.keep(None)
 
     def add_gyro(self, t: float, rates: Sequence[float]) -> None:
         """Rates in rad/s about the sensor's own axes."""
@@ -229,8 +170,8 @@ class Stabilizer(PointingCalls):
             )
         size = image.shape[1], image.shape[0]
         with self._learning:
-            if self._mask is not None and self._mask.shape != image.shape[:2]:
-                raise ValueError(f"the frame's shape is {image.shape[:2]}, but the mask's is {self._mask.shape}")
+            if (mask := self._masks.own) is not None and mask.shape != image.shape[:2]:
+                raise ValueError(f"the frame's shape is {image.shape[:2]}, but the mask's is {mask.shape}")
             # A camera may have been set to another size since the state was stored.
             if self._learner is None or (self._learner.size != size and not self._learner.has_seen):
                 SlipDetector(*size).update(image)  # which refuses a wrong image before anything is forgotten
@@ -241,8 +182,7 @@ class Stabilizer(PointingCalls):
     def _see(self, learner: Learner, t: float, image: Array) -> None:
         with self.pointer.lock:
             box = self.pointer.target_box(t)
-        if box != self._target_box:
-            self._target_box = box
+        if self._masks.hide(box, self._onlooker.body_cells):
             self._apply_mask()
         self._dispatch.begin_draft()
         used = learner.see(t, image)
@@ -255,7 +195,11 @@ class Stabilizer(PointingCalls):
             if learner.calibrator.calibrations != self._calibrations:
                 self._calibrations = learner.calibrator.calibrations
                 self.pointer.recalibrated()
-            if used:
+        if used:
+            wanted = self._settings.values["self.labels"] or self.pointer.tracked == MOTION
+            sight = self.pointer.sight if wanted and learner.calibrator.has_model else None
+            self._onlooker.see(sight.view if sight else None, learner, seen, box)
+            with self.pointer.lock:
                 self.pointer.see(seen)
         self.stage.camera_roll = learner.camera_roll
         self.stage.add(seen, learner.slip, learner.calibrator.model_error_rad, used)
@@ -278,7 +222,7 @@ class Stabilizer(PointingCalls):
             if mask is not None:
                 size = self._learner.size if self._learner and self._learner.has_seen else mask.shape[::-1]
                 SlipDetector(*size).set_mask(mask)  # which refuses a wrong mask before anything has changed
-            self._mask = mask
+            self._masks.own = mask
             self._apply_mask()
 
     def step(self, t: float) -> tuple[float, ...]:
@@ -338,6 +282,21 @@ class Stabilizer(PointingCalls):
         return describe(
             calibrator.belief, calibrator.model, calibrator.known, learner.optokinetic.bias, learner.camera_roll
         )
+
+    @property
+    def labels(self) -> Labels | None:
+        """Of the newest frame, while `self.labels` is on or motion is tracked, and the rig is calibrated."""
+        return self._onlooker.labels
+
+    @property
+    def last_push(self) -> Push | None:
+        return self._learner.pushes.last if self._learner else None
+
+    @property
+    def tools(self) -> dict[int, str]:
+        """For each tool that it knows, by number, what it changes."""
+        toolkit = self._learner and self._learner.extension.toolkit
+        return toolkit.descriptions([joint.name for joint in self.chain.joints]) if toolkit else {}
 
     @property
     def dropped(self) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """What the controller is doing and, when it is not stabilising, why."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -13,6 +14,7 @@ State = Literal["relaxed", "parked", "held", "holding", "calibrating", "waiting"
 Keep = Literal["hold", "park", "relax"]
 _KEPT: dict[Keep, State] = {"hold": "held", "park": "parked", "relax": "relaxed"}
 FRAME_TIMEOUT_S = 1.0
+PUSH_NEWS_S = 10.0
 MOST_JUMPS = 3  # in a row
 _DEFERRED = "calibration waits until gaze.mode is not fixed, or until it is asked for"
 
@@ -24,6 +26,8 @@ class Status:
     fault: Fault | None = None
     resting: bool = False
     caution: int = 0
+    pushes: int = 0
+    tool: int = 0  # which is fitted, if any
 
     def figures(self) -> dict[str, Any]:
         """As plain values."""
@@ -52,7 +56,18 @@ def assess(
     now: Any, learner: Learner | None, mode: str, keep: Keep | None, ailments: Sequence[Ailment], why: str
 ) -> Status:
     """`now` is the last tick's record, if there has been one. `why` explains a `keep` that the user did not ask for."""
-    status = _assess(now, learner, mode)
+    status = _with_orders(now, _assess(now, learner, mode), keep, ailments, why)
+    return _with_body(status, now, learner) if learner and now is not None else status
+
+
+def _with_body(status: Status, now: Any, learner: Learner) -> Status:
+    push, tool = learner.pushes.last, learner.tool
+    if push and 0 <= now["t"] - push.t < PUSH_NEWS_S:
+        status = status.noting(f"the camera was pushed by {math.degrees(push.size_rad):.0f} deg")
+    return replace(status.noting(f"with tool {tool}" if tool else ""), pushes=learner.pushes.count, tool=tool)
+
+
+def _with_orders(now: Any, status: Status, keep: Keep | None, ailments: Sequence[Ailment], why: str) -> Status:
     if ailments:
         reason, worst = "; ".join(map(str, ailments)), ailments[0]
         if keep:

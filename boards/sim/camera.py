@@ -1,7 +1,8 @@
 """The simulated camera: when it exposes a frame, and what the frame then shows."""
 
 import math
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -19,6 +20,8 @@ _COVERED_LEVEL, _WALL_LEVEL = 3.0, 170.0
 _LEAST_BLUR_PX, _MOST_BLUR_PX = 0.5, 60.0
 _SPARE_GRAIN = 1 << 18
 _MAST = slice(14, 21)  # its place in a row of moments; see layout.pxd
+
+Thing = Literal["own_body", "passer_by", "targets"]
 
 
 class Frame(NamedTuple):
@@ -42,7 +45,8 @@ class Camera:
 
     def refit(self, spec: RigSpec) -> None:
         self.lens = Lens(spec.camera)
-        self._renderer = Renderer(self.lens, scenery_for(spec, self.lens.focal_px, self._props))
+        self._scenery = scenery_for(spec, self.lens.focal_px, self._props)
+        self._renderer = Renderer(self.lens, self._scenery)
         self._grain = self._unit_grain * np.float32(spec.camera.noise)
         self._spec = spec
 
@@ -74,13 +78,37 @@ class Camera:
     def view(self, shot: Shot, fixed: bool = False) -> View:
         return View(shot, self.lens, self._spec.camera.readout_s, fixed)
 
+    def cover(self, shot: Shot, thing: Thing) -> Floats:
+        camera = self._spec.camera
+        if thing == "targets":
+            over = np.zeros((2, 3 if camera.colour else 1, camera.height, camera.width), np.float32)
+            over[1], (since_s, targets) = 255, self.targets.at(shot.exposed_s)
+            for light in over:
+                paint_targets(light, self.view(shot), targets, since_s)
+            return np.asarray(1 - (over[1, 0] - over[0, 0]) / 255)
+        spec = replace(self._spec, **{"own_body": False, "passer_by": False, thing: getattr(self._spec, thing)})
+        return np.asarray(self._draw(self._matte(), spec, shot, False)[0] / 255)
+
+    def _matte(self) -> Renderer:
+        """It draws cards white on black."""
+        scenery = self._scenery
+        white = np.repeat(scenery.pictures[:, -1:], scenery.pictures.shape[1], axis=1)
+        haze = (255.0,) * len(scenery.haze)
+        return Renderer(
+            self.lens, replace(scenery, domes=np.zeros_like(scenery.domes), pictures=white, haze=haze, near=False)
+        )
+
+    @staticmethod
+    def _draw(renderer: Renderer, spec: RigSpec, shot: Shot, fixed: bool) -> Floats:
+        extras = extras_at(spec, shot.exposed_s, shot.moments[int(shot.middle_at), _MAST])
+        return renderer.draw(shot.moments, shot.middle_at, spec.camera.readout_s * STEPS_HZ, fixed, extras)
+
     def _light(self, shot: Shot, fixed: bool) -> Floats:
         camera = self._spec.camera
         if self.covered or self.facing_wall:
             shape = 3 if camera.colour else 1, camera.height, camera.width
             return np.full(shape, _COVERED_LEVEL if self.covered else _WALL_LEVEL, np.float32)
-        extras = extras_at(self._spec, shot.exposed_s, shot.moments[int(shot.middle_at), _MAST])
-        light = self._renderer.draw(shot.moments, shot.middle_at, camera.readout_s * STEPS_HZ, fixed, extras)
+        light = self._draw(self._renderer, self._spec, shot, fixed)
         since_s, targets = self.targets.at(shot.exposed_s)
         if targets:
             paint_targets(light, self.view(shot, fixed), targets, since_s)

@@ -77,6 +77,11 @@ cdef class Physics:
         servo.quantum = radians(spec.step_deg)
         servo.half_dead, servo.half_play = radians(spec.deadband_deg / 2), radians(spec.backlash_deg / 2)
 
+    def shove(self, int index, double angle, double seconds):
+        """Forces a motor out by this angle and back, as a hand would that is stronger than the servo."""
+        cdef Servo* servo = &self.servos[range(self.joints)[index]]
+        servo.shove, servo.shove_from, servo.shove_steps = angle, self.step, max(round(seconds * STEP_HZ), 1)
+
     def fit_gyro(self, spec, axes, scale, bias_rad_s):
         for axis in range(3):
             self.imu.axes[axis] = as_vec(axes[axis])

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from boards.sim.arrays import Image, rotation
+from boards.sim.arrays import Floats, Image, rotation
 from boards.sim.build import Build
-from boards.sim.camera import Camera, Frame
+from boards.sim.camera import Camera, Frame, Thing
 from boards.sim.course import Course
 from boards.sim.physics import Physics
 from boards.sim.ports import Controller, SampleSink
@@ -110,6 +110,10 @@ class SimRig:
             frozen.append(self._camera.render(shot, fixed))
         return frozen[0].copy()
 
+    def cover(self, shot: Shot, thing: Thing) -> Floats:
+        """How much of each pixel a thing covers, from 0 to 1, whatever is in front of it. This is part of the truth."""
+        return self._camera.cover(shot, thing)
+
     # Damage and changes of circumstance.
 
     def knock_gyro(self, degrees: float, axis: Vector = (1.0, 1.0, 1.0)) -> None:
@@ -152,6 +156,10 @@ class SimRig:
 
     def blank_wall(self, facing: bool = True) -> None:
         self._camera.facing_wall = facing
+
+    def push(self, name: str, degrees: float, seconds: float = 0.6) -> None:
+        """Forces a joint this far from where its servo wants it, and lets it back."""
+        self._physics.shove(self.spec.index_of(name), math.radians(degrees), seconds)
 
     def kill_servo(self, name: str) -> None:
         """The servo stops where it is. It still reports its position, if it ever did."""

@@ -14,6 +14,8 @@ cdef struct Servo:
     double bandwidth, damping, top_speed, quantum, half_dead, half_play
     int period_steps, delay_steps
     bint dead
+    double shove  # the furthest that it is forced, from one step and for so many
+    long long shove_from, shove_steps
     double command, target, motor, speed, shaft, travel
     double sent[MEMORY]
 
@@ -22,9 +24,14 @@ cdef inline double quantised(const Servo* servo, double angle) noexcept nogil:
     return floor(angle / servo.quantum + 0.5) * servo.quantum if servo.quantum > 0 else angle
 
 
+cdef inline double shoved(const Servo* servo, long long step) noexcept nogil:
+    cdef long long done = step - servo.shove_from
+    return servo.shove * (1 - cos(2 * M_PI * done / servo.shove_steps)) / 2 if done < servo.shove_steps else 0
+
+
 cdef inline void advance_servo(Servo* servo, long long step) noexcept nogil:
     """The trapezoidal rule, because Euler's would shift the lag by a millisecond that the truth does not list."""
-    cdef double dt = 1. / STEP_HZ, pace = servo.bandwidth * dt, error, speed
+    cdef double dt = 1. / STEP_HZ, pace = servo.bandwidth * dt, error, speed, forced
     cdef double drag = servo.damping * pace + pace * pace / 4
     servo.sent[step & (MEMORY - 1)] = clamp(servo.command, servo.low, servo.high)
     if step % servo.period_steps == 0:
@@ -40,7 +47,8 @@ cdef inline void advance_servo(Servo* servo, long long step) noexcept nogil:
     servo.motor += dt * (servo.speed + speed) / 2
     servo.travel += dt * fabs(speed * servo.gain)
     servo.speed = speed
-    servo.shaft = clamp(servo.shaft, servo.motor - servo.half_play, servo.motor + servo.half_play)
+    forced = servo.motor + shoved(servo, step)
+    servo.shaft = clamp(servo.shaft, forced - servo.half_play, forced + servo.half_play)
 
 
 cdef inline double link_angle(const Servo* servo) noexcept nogil:

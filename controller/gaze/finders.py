@@ -1,4 +1,4 @@
-"""The two ways to find a target again in a later frame."""
+"""Ways to find a target again in a later frame."""
 
 import math
 from collections.abc import Sequence
@@ -21,6 +21,15 @@ class Finder(Protocol):
     ) -> Spot | None: ...
 
 
+def nearest(spots: Sequence[Spot], near: Sequence[float] | Array | None, radius_px: float) -> Spot | None:
+    """Or the first, if it may be anywhere."""
+    if near is None or not spots:
+        return next(iter(spots), None)
+    # A speck does not draw the gaze from a large thing that is nearly as close.
+    found = min(spots, key=lambda spot: math.dist(spot[:2], near) - spot.width / 2)
+    return found if math.dist(found[:2], near) <= radius_px + found.width / 2 else None
+
+
 class Blob:
     """The nearest blob of a colour, or the largest if it may be anywhere."""
 
@@ -35,9 +44,4 @@ class Blob:
         warp: ArrayLike | None = None,
     ) -> Spot | None:
         spots = find_blobs(image, self.colour) if image.ndim == 3 and image.shape[2] == 3 else []
-        if near is None or not spots:
-            return next(iter(spots), None)
-        # A speck of the same colour does not draw the gaze from a large thing that is nearly as close.
-        nearest = min(spots, key=lambda spot: math.dist(spot[:2], near) - spot.width / 2)
-        reach_px = (radius_px or 0.1 * image.shape[1]) + nearest.width / 2
-        return nearest if math.dist(nearest[:2], near) <= reach_px else None
+        return nearest(spots, near, radius_px or 0.1 * image.shape[1])

@@ -220,6 +220,10 @@ class Pointer:
         self._exploring, self._note = 0, trouble and f"stopped exploring, as {trouble}"
         sight.shifter.to_centre()
 
+    @property
+    def tracked(self) -> str | None:
+        return tracker.name if (tracker := self._tracker) else None
+
     def target_box(self, t: float) -> Box | None:
         return self._tracker.box(self.sight, t) if self._tracker and self.sight else None
 

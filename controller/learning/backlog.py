@@ -47,9 +47,21 @@ class Backlog:
 
     def take(self, lead_s: float, shortest_s: float, babbled: bool = False) -> Window | None:
         """A window of the sightings that are `lead_s` behind the gyro, or None if that time was not sound."""
-        ready_s = self._history.latest()["gyro_t"] - lead_s
-        sightings = [sighting for sighting in self._sightings if sighting.t < ready_s]
+        sightings = self._ready(lead_s)
         self._sightings = deque(islice(self._sightings, len(sightings), None))
+        return self._window(sightings, lead_s, shortest_s, babbled)
+
+    def latest(self, lead_s: float, longest_s: float) -> Window | None:
+        """The same for only the newest sightings, which stay."""
+        ready = self._ready(lead_s)
+        newest = [each for each in ready if each.t > ready[-1].t - longest_s]
+        return self._window(max(newest, ready[-FEWEST_FRAMES - 1 :], key=len), lead_s, 0, babbled=True)
+
+    def _ready(self, lead_s: float) -> list[Sighting]:
+        ready_s = self._history.latest()["gyro_t"] - lead_s
+        return [sighting for sighting in self._sightings if sighting.t < ready_s]
+
+    def _window(self, sightings: list[Sighting], lead_s: float, shortest_s: float, babbled: bool) -> Window | None:
         if not sightings:
             return None
         records = self._history.between(sightings[0].t - RUN_IN_S - max(lead_s, 0.3), math.inf)

@@ -45,12 +45,12 @@ class Calibrator:
         self.calibrations = 0
         self.use_rbf = True
         self.may_move = True  # unasked, once it has been calibrated
-        self._asked = False
+        self.asked = False
         self._forget()
         self._life = self._recall(memory) if memory else self._live()
 
     def _forget(self) -> None:
-        self.has_model = self.babbling = False
+        self.has_model = self.babbling = self.is_settled = False
         self.covariance = np.empty(0)  # of the model in use
         self.known = np.zeros((3, 0))  # the gyro directions to act on
         self.belief = Belief(self.unknowns, self.unknowns.start)
@@ -63,7 +63,7 @@ class Calibrator:
     @property
     def deferred(self) -> bool:
         """Whether the joints need learning again, but must stay still."""
-        return not (self.has_joints or self.may_move or self._asked) and self.calibrations > 0
+        return not (self.has_joints or self.may_move or self.asked) and self.calibrations > 0
 
     def see(self, sighting: Sighting) -> None:
         if self.babbling and self.deferred:
@@ -75,9 +75,15 @@ class Calibrator:
             self._life = self._live(Trouble(Fault.POOR_FIT))
 
     def restart(self, asked: bool = False) -> None:
-        self._asked |= asked
+        self.asked |= asked
         self._forget()
         self._life = self._live()
+
+    def return_to(self, memory: Memory) -> None:
+        """Act on a model that was learnt before, at once."""
+        self._forget()
+        self.backlog.clear()
+        self._life = self._recall(memory)
 
     def pause(self) -> None:
         """Call in place of `see` while the joints may not move, lest a babble that never happened be learnt from."""
@@ -88,7 +94,7 @@ class Calibrator:
     def _recall(self, memory: Memory) -> Iterator[None]:
         self.belief = Belief.recalled(self.unknowns, memory.model, memory.covariance)
         self.model, self.covariance, self.known, self.bias = memory.model, memory.covariance, memory.known, memory.bias
-        self.has_model, self.calibrations = True, 1
+        self.has_model, self.calibrations = True, self.calibrations + 1
         return self._live_on()
 
     def _live_on(self) -> Iterator[None]:
@@ -102,7 +108,7 @@ class Calibrator:
             self._forget()
             if trouble:
                 self.trouble = trouble
-                self._asked &= trouble.fault in RETRY_S
+                self.asked &= trouble.fault in RETRY_S
                 yield from self._wait(RETRY_S.get(trouble.fault, LONG_RETRY_S))
             yield from self._await_view()
             babbles: list[Window] = []
@@ -171,7 +177,7 @@ class Calibrator:
                 break
         if not babbles:
             return trouble
-        self.babbling = self._asked = False
+        self.babbling = self.asked = False
         self._adopt(babbles[-1])
         return None
 
@@ -221,7 +227,7 @@ class Calibrator:
 
     def _keep_learning(self) -> Task[None]:
         """Returns when the rig has changed too much to follow."""
-        surprise = Surprise()
+        surprise, self.is_settled = Surprise(), True
         while True:
             window = yield from self._next_moving_window()
             seen = window.compare(self.belief.model)

@@ -8,14 +8,18 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from controller.learning.backlog import Backlog
 from controller.learning.calibrator import Calibrator
 from controller.learning.coach import Coach
+from controller.learning.extension import Extension
 from controller.learning.gravity import Gravity
 from controller.learning.memory import Memory
 from controller.learning.model import Array, Unknowns, fields
 from controller.learning.optokinetic import Optokinetic
 from controller.learning.posture import arrange, is_upright
+from controller.learning.pushes import Feeling, Pushes, position_misses
 from controller.learning.rotations import rotation_matrix, rotation_vector
+from controller.learning.toolkit import gyro_differs
 from controller.learning.window import TRUSTED, Motions, Sighting
 from controller.learning.witness import FrozenCamera, Swings
 from controller.parameters import Settings
@@ -60,7 +64,9 @@ class Learner:
         self.calibrator = Calibrator(Unknowns(chain, size[0]), core.history, size[1], memory)
         self.optokinetic = Optokinetic(core.history, orders["correction"])
         self.coach = Coach(chain, core, orders)
-        self.gravity, self.camera = Gravity(), FrozenCamera()
+        self.gravity, self.camera, self.pushes = Gravity(), FrozenCamera(), Pushes()
+        trials = Backlog(chain, core.history, size[1])
+        self.extension = Extension(self.calibrator, trials, memory and memory.toolkit)
         self.gyro_stuck = self._was_stuck = self._textured = False  # `gyro_stuck` as the picture shows it
         self._swings: Swings | None = None
         self._sound_bias = self.optokinetic.bias
@@ -70,13 +76,19 @@ class Learner:
         self._published = self._acting = self.calibrator.model
         self._known = 0
         self._first_tick = 0.0
-        self._stale = self._in_step = self.wants_restart = False
+        self._stale = self._in_step = self._probing = self.wants_restart = False
         self.size, self.memory = size, memory  # others may read `memory` at any time; it is replaced, never changed
         self._slips, self.has_seen = slips, False
         if memory:
             with _one_thread():
                 self._publish_model()
         self._give_orders()
+
+    @property
+    def tool(self) -> int:
+        """The number of the one that is fitted, or 0."""
+        toolkit = self.extension.toolkit
+        return toolkit.present.number if toolkit and self._settings.values["self.tools"] and self._known else 0
 
     def reconsider(self) -> None:
         """Apply the settings anew with the next frame."""
@@ -88,6 +100,8 @@ class Learner:
         if now is not None and now["first_tick"] != self._first_tick:
             self._first_tick, self.seen_s = now["first_tick"], -math.inf
             self.calibrator.backlog.clear()
+            self.extension.pause()
+            self.pushes.reset()
             self.optokinetic.restart(self.optokinetic.bias)
         if now is None or not (t > self.seen_s + 1e-3 and -EARLIEST_FRAME_S < now["t"] - t < OLDEST_FRAME_S):
             self.detector.update(image)  # which refuses an image that is wrong in itself
@@ -127,10 +141,15 @@ class Learner:
         offset_s = float(orders["model"]["offset_s"])
         saccading = self._history.saccading(t + offset_s - min(gap_s, LONGEST_GAP_S), t + offset_s)
         self._check_gyro(t, slip if trusted and not saccading else None, now)
-        if orders["keep"] or orders["halt"] or self.gyro_stuck:
+        pushed = self._settings.values["self.pushes"] and self._is_pushed(t, slip if trusted else None, saccading, now)
+        if orders["keep"] or orders["halt"] or self.gyro_stuck or pushed:
             calibrator.pause()
         else:
             calibrator.see(Sighting(t, slip, trusted, saccading))
+        if orders["keep"] or orders["halt"] or self.gyro_stuck or not self._settings.values["self.tools"]:
+            self.extension.pause()
+        else:
+            self._know_again(Sighting(t, slip, trusted, saccading))
         rates = [angle / gap_s for angle in slip.rotation]
         self._slips.push_sample(t + offset_s, (*rates, slip.confidence * (gap_s < LONGEST_GAP_S)))
         self.seen_s, self._in_step, self.slip = t, True, slip if trusted else None
@@ -140,14 +159,52 @@ class Learner:
         # Limp joints may be anywhere, so the picture says nothing of the gyro.
         limp = now["activity"] == Activity.RELAX or orders["halt"]
         telling = now["gyro_whole"] and not self.gyro_stuck and not limp
-        if saccading:
+        if saccading or pushed:
             # What the servo model got wrong on the way says nothing of the gyro.
             self.optokinetic.accept_attitude()
         elif self._known and telling and self.optokinetic.due(exposed_s):
             self._remove_drift(exposed_s, slip, now)
+        if self._probing or self.extension.probe.share:
+            self._probing = self.extension.probe.share > 0
+            # The reflex counters a turn that is added to the attitude, and so makes it.
+            turn = self.extension.probe.turn(self.optokinetic.camera_at(now["t"]))
+            orders["correction"] = self.optokinetic.correction + turn * bool(self._chain.joints)
         if self._known and self._chain.joints and self.coach.review(now):
             calibrator.restart()
         self._give_orders()
+
+    def _is_pushed(self, t: float, slip: Slip | None, saccading: bool, now: Any) -> bool:
+        calibrator, loop, count = self.calibrator, self.optokinetic, len(self._chain.joints)
+        if not (calibrator.has_model and now["gyro_whole"] and now["activity"] != Activity.RELAX) or self.gyro_stuck:
+            self.pushes.reset()
+            return False
+        if saccading or self._orders["halt"]:
+            self.pushes.interrupt()
+        model = fields(self._acting)
+        records = self._history.between(min(t + model["offset_s"], now["t"]) - 2 * LONGEST_GAP_S, now["t"])
+        seen, own = np.zeros(3), np.zeros(6)
+        if slip:
+            times = np.array([self.seen_s, t]) + model["offset_s"]
+            gyro = np.diff([np.interp(times, records["gyro_t"], angle) for angle in records["gyro_angle"].T])[:, 0]
+            own = np.append(self._expected_turn(t), gyro - loop.bias * (t - self.seen_s))
+            seen = slip.rotation - own[:3]
+        feeling = Feeling(t, seen, own, position_misses(model, records, count), loop.bias)
+        slop_rad = float((model["backlash"] + model["dead_band"])[:count].max(initial=0))
+        if pushed := self.pushes.feel(feeling, slop_rad, self._known == 3):
+            loop.bias = self.pushes.bias_before
+            self._orders["gyro_bias"] = loop.bias
+        return pushed
+
+    def _know_again(self, sighting: Sighting) -> None:
+        if (found := self.extension.see(sighting)) and (toolkit := self.extension.toolkit):
+            model = self.calibrator.unknowns.bounded(toolkit.model(found))
+            self.calibrator.return_to(Memory(self.size, model, found.covariance, found.known, self.calibrator.bias))
+            self.optokinetic.accept_attitude()
+            if gyro_differs(model, self._acting, found.known):
+                self.gravity = Gravity()
+                self.optokinetic.restart(self.calibrator.bias)
+            self.pushes.reset()
+            self._stale = True
 
     def _check_gyro(self, t: float, slip: Slip | None, now: Any) -> None:
         """Catch a gyro that has stuck at about its bias, which the tick cannot tell from one at rest."""
@@ -180,7 +237,8 @@ class Learner:
         calibrator, orders = self.calibrator, self._orders
         if calibrator.has_model:
             bias = self.optokinetic.bias
-            self.memory = Memory(self.size, calibrator.model, calibrator.covariance, calibrator.known, bias)
+            estimate = calibrator.model, calibrator.covariance, calibrator.known
+            self.memory = Memory(self.size, *estimate, bias, toolkit=self.extension.toolkit)
         else:
             self.memory = None
         orders["fault"] = calibrator.trouble is not None or self.gyro_stuck

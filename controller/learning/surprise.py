@@ -18,7 +18,7 @@ SMALLEST_ZOOM = 0.1
 ZOOM_NEEDS_RAD_S = math.radians(0.7)  # a smaller forecast is mostly the gyro's noise
 
 
-def _smoothed(values: Array) -> Array:
+def smoothed(values: Array) -> Array:
     total = np.cumsum(values - values.mean(axis=0), axis=0)
     return np.asarray((total[SMOOTHING_FRAMES:] - total[:-SMOOTHING_FRAMES]) / SMOOTHING_FRAMES)
 
@@ -35,7 +35,7 @@ class Surprise:
         motions, times = window.motions, window.stamps + offset_s
         joints = [np.interp(times, motions.tick_t, command) for command in motions.commands]
         causes = np.hstack([motions.gyro_turns(times), np.diff(np.reshape(joints, (-1, len(times)))).T])
-        causes, misses = _smoothed(window.centred(causes)), _smoothed(window.centred(seen.misses))
+        causes, misses = smoothed(window.centred(causes)), smoothed(window.centred(seen.misses))
         motion = max(np.linalg.norm(size_of(part)) for part in (causes[:, :3], causes[:, 3:]))
         ridge = 0.02 * len(causes) * motion**2 + 1e-15
         last = self._pattern

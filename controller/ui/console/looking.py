@@ -88,10 +88,10 @@ async def recentre(caller: Caller) -> Reply:
 
 @command("track TARGET [X Y [STAMP]]", one_of([*TARGETS, "off", "pixel"]))
 async def track(caller: Caller, target: str, x: str = "", y: str = "", stamp: str = "0") -> Reply:
-    """Follow something. TARGET is a colour, detections, pixel with its place, or off to stay looking there."""
+    """Follow something. TARGET is a colour, motion, detections, pixel with its place, or off to stay looking there."""
     eye = caller.supervisor.eye
     if (target == "pixel") != bool(x) or bool(x) != bool(y):
-        raise InputError("type it as: track COLOUR|detections|off, or as: track pixel X Y [STAMP]")
+        raise InputError("type it as: track COLOUR|motion|detections|off, or as: track pixel X Y [STAMP]")
     if target == "pixel":
         column, row = _pixels(x, y)
         accepted = eye.track_pixel(column, row, _stamp(eye, stamp))

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from controller.supervisor import Supervisor
-from controller.ui.console import looking, operating, tuning, watching
+from controller.ui.console import body, looking, operating, tuning, watching
 from controller.ui.console.command import COMMANDS, Caller, Reply, find_command
 from controller.ui.console.editor import LONGEST_LINE, NOISE, PROMPT, Editor
 from controller.ui.console.link import Link
 from rtcore.errors import InputError
 
-__all__ = ["Session", "answer", "looking", "operating", "tuning", "watching"]  # importing those enters their commands
+# Importing the modules among these enters their commands.
+__all__ = ["Session", "answer", "body", "looking", "operating", "tuning", "watching"]
 
 DUTY = 0.2  # of a core, which is all that a flood of input gets
 BURST_S = 0.02
