@@ -54,4 +54,4 @@ class Labeller:
         for mask in masks:
             pixels[mask] = Label.MOVER
         cells = largest_share([pixels == int(label) for label in Label], self._grid)
-        return Labels(t, pixels, cells, tuple(map(self._spot, masks)))
+        return Labels(t, self.view.size, pixels, cells, tuple(map(self._spot, masks)))

@@ -28,9 +28,16 @@ class Labels:
     """Both arrays hold `Label`s, and span the raw frame stamped `t`."""
 
     t: float
+    frame_size: tuple[int, int]
     pixels: Array  # about 160x120
     cells: Array  # the slip detector's
     movers: tuple[Spot, ...]  # the largest first, in the frame's pixels
+
+    def outlines(self, label: Label) -> list[list[list[float]]]:
+        """Polygons around all that has this label, and around the holes in it, in the frame's pixels."""
+        found, _ = cv2.findContours((self.pixels == label).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+        scale = np.divide(self.frame_size, self.pixels.shape[::-1])
+        return [((cv2.approxPolyDP(each, 0.8, True)[:, 0] + 0.5) * scale - 0.5).round(1).tolist() for each in found]
 
     def figures(self) -> dict[str, Any]:
         """As plain values, without the pixels."""

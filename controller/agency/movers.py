@@ -91,7 +91,7 @@ def _outline(step: Step, own: Flow, old: Mover | None, world_error: Array, body:
         odds = np.clip(0.8 * warped(old.odds, sources) + odds, -3, 3)
         near |= grown(old.mask, 2)
     inside = core((odds > 0.5) & near & ~body)
-    return Mover(move, odds, filled(step.grey, inside, (odds < -0.3) | ~grown(inside, 6) | body), 0)
+    return Mover(move, odds, filled(step.grey, inside, (odds < -0.3) | ~grown(inside, 6) | body, with_outline=True), 0)
 
 
 class Movers:

@@ -1,5 +1,6 @@
 """Finds the robot's own body in the picture, by how it answers to the rig's motion over time."""
 
+import cv2
 import numpy as np
 
 from controller.agency.carrier import Carrier
@@ -12,6 +13,14 @@ from rtcore.places import places
 MAP_SIDE, MAP_LENS = 1024, (100.0, 0.25)  # stereographic, at 0.6 degrees a cell, out to 137 degrees
 SURE, SUREST = 6.0, 20.0  # log odds
 FRAME_S = 1 / 30
+
+
+def _attached(parts: Array) -> Array:
+    """The robot reaches into the picture from outside it. An island is scenery that has kept pace by chance."""
+    count, numbers = cv2.connectedComponents(parts.view(np.uint8))
+    reaches = np.zeros(count, bool)
+    reaches[numbers[[0, -1]]] = reaches[numbers[:, [0, -1]]] = True
+    return np.asarray(reaches.take(numbers) & parts)
 
 
 class Attachment:
@@ -46,4 +55,4 @@ class OwnBody:
         if (carried := self._carrier.see(step, travel)) is not None:
             inside |= carried
             outside &= ~grown(carried, 2)
-        return filled(step.grey, inside, outside) if inside.any() else inside
+        return _attached(filled(step.grey, inside, outside, with_outline=False)) if inside.any() else inside

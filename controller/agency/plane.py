@@ -39,14 +39,13 @@ def shifted(sources: Array, move: Array) -> Array:
     return (sources.view(np.complex64) - np.complex64(complex(*move))).view(np.float32)
 
 
-def filled(grey: Array, inside: Array, outside: Array) -> Array:
+def filled(grey: Array, inside: Array, outside: Array, with_outline: bool) -> Array:
     """Plain places say nothing of their motion, so each joins the side that it can reach without crossing an edge."""
     sides = np.where(inside, np.int32(1), outside * np.int32(2))
     # OpenCV's watershed gives up a rim of one pixel.
     picture, sides = (cv2.copyMakeBorder(each, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for each in (grey, sides))
     cv2.watershed(cv2.cvtColor(cv2.convertScaleAbs(picture), cv2.COLOR_GRAY2BGR), sides)
-    sides = sides[1:-1, 1:-1]
-    return np.asarray((sides == 1) | ((sides < 0) & (window_mean(np.float32(sides == 1) - (sides == 2)) > 0)))
+    return np.asarray(sides[1:-1, 1:-1] < 2 if with_outline else sides[1:-1, 1:-1] == 1)
 
 
 class Plane:

@@ -40,6 +40,12 @@ def _matrices(times: list[float], ticks_s: Array, quaternions: Array) -> Array:
     return np.array([attitude_matrix(each / np.linalg.norm(each)) for each in between])
 
 
+def _ranked(values: Array, share: float) -> float:
+    """A quantile, at a tenth of the cost of NumPy's."""
+    rank = int(share * values.size)
+    return float(np.partition(values, rank, axis=None)[rank])
+
+
 class Step:
     """Two frames, and the earlier one as it would look now if all in it were far away and still."""
 
@@ -55,12 +61,12 @@ class Step:
         self.base_rad_s = math.hypot(*rotation_vector((in_world[1] @ miss).T @ self.base_turns[1])) / self.gap_s
         self.shown = plane.shows(self.far_sources)
         far = warped(earlier, self.far_sources)
-        exposure = float(np.median((self.grey[::4, ::4] + 1) / (far[::4, ::4] + 1)))
+        exposure = _ranked((self.grey[::4, ::4] + 1) / (far[::4, ::4] + 1), 0.5)
         self.earlier, self.far = earlier * exposure, far * exposure
         self.far_error = self.error(self.far)
         self.slopes = [cv2.Sobel(self.grey, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1))]
         self.steepness = window_mean(self.slopes[0] ** 2 + self.slopes[1] ** 2)
-        self.noise = LEAST_NOISE + 3 * float(np.quantile(self.far_error[::4, ::4], 0.15))
+        self.noise = LEAST_NOISE + 3 * _ranked(self.far_error[::4, ::4], 0.15)
         self.allowed = self.noise + SLACK_PX**2 * self.steepness
 
     def error(self, predicted: Array) -> Array:

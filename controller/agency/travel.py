@@ -18,8 +18,9 @@ _AROUND = np.array([(math.sin(angle), 0, math.cos(angle)) for angle in np.radian
 
 def _level_axes(up: Array) -> Array:
     """Rows for right, up and ahead, in the camera's axes."""
-    right = np.array([-up[1], up[0], 0]) / (math.hypot(up[0], up[1]) + 1e-9)
-    return np.array([right, up, np.cross(up, right)])
+    x, y, z = up.tolist()
+    level = math.hypot(x, y) + 1e-9
+    return np.array([(-y / level, x / level, 0), (x, y, z), (-z * x / level, -z * y / level, level)])
 
 
 def _eased(direction: Array, goal: Array, share: float) -> Array:

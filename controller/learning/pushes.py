@@ -16,7 +16,8 @@ SPAN_S, FRESH_S = 0.5, 0.2
 SMALLEST_RAD = math.radians(1.2)
 MODEL_SHARE, UNKNOWN_SHARE = 0.2, 1.5  # of the rig's own motion, by which a model may err, and one without the gyro
 OVER_S, LONGEST_S, DEAF_S = 1.0, 10.0, 20.0
-IN_STEP = 0.7  # the share of the error that a change of the rig would account for
+DOUBT_S = 3.0  # for less than this, a push may keep time with the bumps by chance
+IN_STEP = 0.6  # the share of the error that a change of the rig would account for
 
 
 class Push(NamedTuple):
@@ -50,11 +51,23 @@ def _errors(feelings: list[Feeling]) -> tuple[float, float]:
     return seen, float(np.nan_to_num(math.dist(feelings[0].felt, feelings[-1].felt)))
 
 
+def _lasting_error(feelings: list[Feeling]) -> float:
+    """One frame that was mismatched is no push, so the worst counts for no more than the next."""
+    sizes = [math.hypot(*each.seen) + 1e-12 for each in feelings]
+    most = sorted([0.0, *sizes])[-2]
+    capped = (each._replace(seen=each.seen * min(most / size, 1)) for each, size in zip(feelings, sizes, strict=True))
+    return max(_errors(list(capped)))
+
+
 def _in_step(feelings: list[Feeling]) -> bool:
+    """Six smooth causes can fit any short error, so each half must be foretold from the other."""
     errors, causes = (smoothed(np.array(part)) for part in list(zip(*feelings, strict=True))[1:3])
-    ridge = 0.02 * np.sum(errors**2) + 1e-15
-    pattern = np.linalg.solve(causes.T @ causes + ridge * np.eye(causes.shape[1]), causes.T @ errors)
-    return bool(np.sum((errors - causes @ pattern) ** 2) < (1 - IN_STEP) * np.sum(errors**2))
+    ridge, left = (0.01 * np.sum(errors**2) + 1e-15) * np.eye(causes.shape[1]), 0.0
+    early = np.arange(len(errors)) < len(errors) / 2
+    for half in early, ~early:
+        pattern = np.linalg.solve(causes[half].T @ causes[half] + ridge, causes[half].T @ errors[half])
+        left += np.sum((errors[~half] - causes[~half] @ pattern) ** 2)
+    return bool(left < (1 - IN_STEP) * np.sum(errors**2))
 
 
 class Pushes:
@@ -83,7 +96,7 @@ class Pushes:
         """Whether the camera is being pushed."""
         self._recent = [*(each for each in self._recent if each.t > now.t - SPAN_S), now]
         self._episode = [*self._episode, now] if self._open else self._recent
-        error = max(_errors(self._recent)) - SMALLEST_RAD - slop_rad
+        error = _lasting_error(self._recent) - SMALLEST_RAD - slop_rad
         if error > 0 and now.t > self._deaf_until_s:
             own_rad = math.hypot(*np.ptp(np.cumsum([each.own for each in self._recent], axis=0), axis=0))
             if error > (MODEL_SHARE if gyro_known else UNKNOWN_SHARE) * own_rad:
@@ -93,9 +106,11 @@ class Pushes:
         return self._open is not None
 
     def _judge(self, push: Push, now_s: float) -> None:
+        lasted_s, is_over = now_s - self._episode[0].t, now_s > push.t + OVER_S
+        if not (is_over or lasted_s > DOUBT_S):
+            return
         since = [each for each in self._episode if each.t > self._episode[0].t + SPAN_S / 2]
-        lasted_s = now_s - self._episode[0].t
-        if lasted_s > LONGEST_S or (lasted_s > SPAN_S + OVER_S and len(since) > 12 and _in_step(since)):
+        if lasted_s > LONGEST_S or (len(since) > 12 and _in_step(since)):
             self._open, self._deaf_until_s = None, now_s + DEAF_S
-        elif now_s > push.t + OVER_S:
+        elif is_over:
             self.count, self.last, self._open = self.count + 1, push, None

@@ -22,14 +22,12 @@ def _scaling(to_size: tuple[int, int], from_size: tuple[int, int]) -> Array:
     return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
 
 
-def steadied(frames: Frames, log: GyroLog, found: ClipCalibration, progress: Progress) -> Iterator[Array]:
-    """No frame depends on a later one, but for the calibration."""
-    eye, size = Stabilizer([], RATE_HZ), found.memory.frame_size
+def played(frames: Frames, log: GyroLog, found: ClipCalibration, eye: Stabilizer) -> Iterator[Array]:
+    """Each frame, just after the Stabilizer has been given it."""
     eye.recall(found.memory)
-    zero_s = found.clock.gyro_time_s(found.clock.start_s)
+    size, zero_s = found.memory.frame_size, found.clock.gyro_time_s(found.clock.start_s)
     gyro_s, sample, now_s = log.times_s - zero_s, 0, -RUN_IN_S
-    for done, (time_s, frame) in enumerate(frames):
-        progress("Writing the video", done / len(frames))
+    for time_s, frame in frames:
         t = found.clock.gyro_time_s(time_s) - zero_s
         now_s = max(now_s, t - RUN_IN_S)
         sample = max(sample, int(np.searchsorted(gyro_s, now_s - LATE_S)))
@@ -40,5 +38,13 @@ def steadied(frames: Frames, log: GyroLog, found: ClipCalibration, progress: Pro
                 sample += 1
             eye.step(now_s)
         eye.add_frame(t, frame if size == frames.size else cv2.resize(frame, size, interpolation=cv2.INTER_AREA))
+        yield frame
+
+
+def steadied(frames: Frames, log: GyroLog, found: ClipCalibration, progress: Progress) -> Iterator[Array]:
+    """No frame depends on a later one, but for the calibration."""
+    eye, size = Stabilizer([], RATE_HZ), found.memory.frame_size
+    for done, frame in enumerate(played(frames, log, found, eye)):
+        progress("Writing the video", done / len(frames))
         to_raw = _scaling(frames.size, size) @ eye.stage.steady_mapping()[1] @ _scaling(size, frames.size)
         yield warp(frame, to_raw, frames.size)

@@ -162,6 +162,19 @@ def test_what_a_device_says_stays_text(robot, page):
         assert page.locator("img, b").count() == 0
 
 
+def test_labels_are_drawn_where_they_lie_in_the_turned_picture(robot, page):
+    blueness = """([x, y]) => {
+        const { data } = document.querySelector("#raw canvas").getContext("2d").getImageData(x, y, 1, 1);
+        return data[2] - data[0];
+    }"""
+    robot.script.data("set picture.turn 180")
+    with _told(robot, page, {}, outlines={"body": [[[0, 0], [99, 0], [99, 59], [0, 59]]], "mover": []}):
+        expect(page.locator("#raw .key")).to_be_visible()
+        wait_until(lambda: page.evaluate(blueness, [300, 220]) - page.evaluate(blueness, [20, 20]) > 25)
+    expect(page.locator("#raw .key")).to_be_hidden()
+    robot.script.data("default picture.turn")
+
+
 def test_a_command_that_would_go_on_is_refused(robot):
     with opened(robot.url, f"/command?{urlsplit(robot.url).query}", "watch gyro") as response:
         assert (response.status, b"for the console alone" in response.read()) == (400, True)

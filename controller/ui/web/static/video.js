@@ -17,7 +17,7 @@ async function decode(message) {
 }
 
 export class Video {
-  #figure; #canvas; #socket = null; #shown = null;
+  #figure; #canvas; #socket = null; #shown = null; #outlines = {};
   #triedMs = -Infinity; #askedMs = 0; #arrivalsMs = [];
 
   /** `onPick` gets the raw pixel that was clicked, and the stamp of the frame that was on screen. */
@@ -35,6 +35,12 @@ export class Video {
     setInterval(() => this.#mind(), MIND_EVERY_MS);
     document.addEventListener("visibilitychange", () => this.#mind());
     this.#mind();
+  }
+
+  /** For each label, polygons in raw pixels; or null. They are drawn with the frames that follow. */
+  outline(outlines) {
+    this.#outlines = outlines ?? {};
+    this.#figure.querySelector(".key").hidden = !outlines;
   }
 
   #connect() {
@@ -63,8 +69,21 @@ export class Video {
     const canvas = this.#canvas, { width, height } = bitmap;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.getContext("2d").drawImage(bitmap, 0, 0);
+    this.#drawOutlines(frame.toRaw);
     this.#shown = frame;
     this.#arrivalsMs.push(performance.now());
+  }
+
+  #drawOutlines([a, c, e, b, d, f]) {
+    const pen = this.#canvas.getContext("2d");
+    const fromRaw = new DOMMatrix().translate(0.5, 0.5).multiply(new DOMMatrix([a, b, c, d, e, f]).inverse());
+    for (const [label, polygons] of Object.entries(this.#outlines)) {
+      const path = new Path2D(), colour = getComputedStyle(this.#figure).getPropertyValue(`--${label}`);
+      for (const polygon of polygons) path.addPath(new Path2D(`M${polygon.join("L")}Z`), fromRaw);
+      Object.assign(pen, { fillStyle: `${colour}40`, strokeStyle: colour, lineWidth: this.#canvas.width / 240 });
+      pen.fill(path, "evenodd");
+      pen.stroke(path);
+    }
   }
 
   #mind() {
