@@ -10,8 +10,8 @@ from setuptools import Extension, setup
 FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
 # Fused multiplies would round a tick on the robot otherwise than its replay on a laptop.
 EXACT_FLAGS = ["-ffp-contract=off"]
-# The slip detector's loops vectorise only if sums may be reordered and Cython's literals are not doubles.
-SLIP_FLAGS = [
+# Loops over pixels vectorise only if sums may be reordered and Cython's literals are not doubles.
+PIXEL_FLAGS = [
     "-fassociative-math",
     "-freciprocal-math",
     "-fno-signed-zeros",
@@ -34,7 +34,7 @@ SOURCES = sorted(path for package in ("rtcore", "firmware_bridge", "boards") for
 
 
 def extension(source: Path) -> Extension:
-    flags = SLIP_FLAGS if "slip" in source.parts else EXACT_FLAGS
+    flags = PIXEL_FLAGS if "slip" in source.parts or source.stem == "sparse" else EXACT_FLAGS
     return Extension("*", [str(source)], extra_compile_args=FLAGS + flags)
 
 
