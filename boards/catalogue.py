@@ -8,7 +8,7 @@ from boards.profile import load_profile
 from rtcore.errors import InputError, suggest
 
 KITS = Path(__file__).parent / "profiles"
-SIMULATED = ("sim", "sim-head")
+SIMULATED = ("sim", "sim-head", "sim-stereo")
 
 
 def find_profile(name: str) -> Path:
@@ -38,16 +38,18 @@ def find_board(
         return _simulated(name, rate_hz or 500, scene, motion or "wheeled")
     path = find_profile(name)
     if scene or motion:
-        raise InputError("--scene and --motion are for --board sim and sim-head alone")
+        raise InputError("--scene and --motion are for the simulated boards alone")
     return HardwareBoard(load_profile(path, rate_hz, robot))
 
 
 def _simulated(name: str, rate_hz: float, scene: Path | None, motion: str) -> Board:
-    from boards.sim import CameraSpec, Sweep, TargetSpec, neck_and_eye, pan_tilt
+    from boards.sim import ICUB_CAMERA, CameraSpec, Sweep, TargetSpec, icub, neck_and_eye, pan_tilt
     from boards.sim.live import SimBoard
 
     if name == "sim":  # grey, since colour means three times the texture reads and the bytes of every frame
         return SimBoard(pan_tilt(scene=scene, motion=motion), rate_hz, name)
+    if name == "sim-stereo":
+        return SimBoard(icub(camera=ICUB_CAMERA, scene=scene, motion=motion), rate_hz, name)
     ball = TargetSpec(0, 5, path=Sweep(-20, 20, speed_deg_s=5))
     head = neck_and_eye(camera=CameraSpec(colour=True), targets=(ball,), scene=scene, motion=motion)
     return SimBoard(head, rate_hz, name)

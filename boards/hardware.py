@@ -34,6 +34,11 @@ class LastingCamera:
             self.complaint, self._open, self._due_s = str(error), False, time.monotonic() + 2 * RETRY_S
             return None
 
+    def rest(self) -> None:
+        """Close it until it is next asked for a frame."""
+        self._driver.close()
+        self.complaint, self._open, self._due_s = "", False, math.nan
+
     def _fetch(self, timeout_s: float) -> Frame | None:
         if not self._open:
             if time.monotonic() < self._due_s:

@@ -3,9 +3,11 @@
 from boards.sim.camera import Frame
 from boards.sim.course import MOTIONS
 from boards.sim.ports import Controller, SampleSink
+from boards.sim.poster import Poster
 from boards.sim.presets import ICUB_CAMERA, ICUB_SERVO, SERVOS, icub, monkey_head, neck_and_eye, one_joint, pan_tilt
 from boards.sim.rig import SimRig
 from boards.sim.spec import HUES_DEG, CameraSpec, Drift, GyroSpec, JointSpec, RigSpec, ServoSpec, Sweep, TargetSpec
+from boards.sim.stereo import StereoRig
 from boards.sim.truth import JointTruth, Truth, shaking
 from boards.sim.view import Shot
 
@@ -22,11 +24,13 @@ __all__ = [
     "GyroSpec",
     "JointSpec",
     "JointTruth",
+    "Poster",
     "RigSpec",
     "SampleSink",
     "ServoSpec",
     "Shot",
     "SimRig",
+    "StereoRig",
     "Sweep",
     "TargetSpec",
     "Truth",

@@ -9,6 +9,7 @@ import numpy as np
 from boards.sim.arrays import Doubles, Floats, Image
 from boards.sim.lens import Lens
 from boards.sim.physics import STEPS_HZ, Physics
+from boards.sim.poster import Poster
 from boards.sim.render import Renderer, develop, turned_rad
 from boards.sim.scenery import extras_at, scenery_for
 from boards.sim.spec import RigSpec
@@ -34,6 +35,7 @@ class Camera:
         self.mirrored = self.covered = self.facing_wall = False
         self.targets = Timetable(spec.targets, spec.truth_s)
         self._props = props
+        self._poster: Poster | None = None
         self._next_number = 1
         pixels = spec.camera.width * spec.camera.height
         self._unit_grain = rng.standard_normal(pixels + _SPARE_GRAIN, np.float32)
@@ -42,9 +44,19 @@ class Camera:
 
     def refit(self, spec: RigSpec) -> None:
         self.lens = Lens(spec.camera)
-        self._renderer = Renderer(self.lens, scenery_for(spec, self.lens.focal_px, self._props))
+        self._scenery = scenery_for(spec, self.lens.focal_px, self._props)
+        self._set_scene()
         self._grain = self._unit_grain * np.float32(spec.camera.noise)
         self._spec = spec
+
+    def _set_scene(self) -> None:
+        scenery = self._poster.among(self._scenery) if self._poster else self._scenery
+        self._renderer, self._last_picture = Renderer(self.lens, scenery), len(scenery.pictures) - 1
+
+    def hold_up(self, poster: Poster | None) -> None:
+        before, self._poster = self._poster, poster
+        if not (before and poster and before.picture is poster.picture):
+            self._set_scene()
 
     @property
     def due_s(self) -> float:
@@ -65,7 +77,7 @@ class Camera:
         return Shot(number, exposed_s + camera.stamp_error_s, exposed_s, moments, exposed_s * STEPS_HZ - first)
 
     def render(self, shot: Shot, fixed: bool) -> Image:
-        grain = self._grain[self._grain_starts[shot.number % len(self._grain_starts)] :]
+        grain = self._grain[self._grain_starts[(shot.number - 2000 * shot.eye) % len(self._grain_starts)] :]
         image = develop(self._light(shot, fixed), self._spec.camera.brightness, grain)
         if self.mirrored:
             image = np.ascontiguousarray(image[:, ::-1])
@@ -80,6 +92,7 @@ class Camera:
             shape = 3 if camera.colour else 1, camera.height, camera.width
             return np.full(shape, _COVERED_LEVEL if self.covered else _WALL_LEVEL, np.float32)
         extras = extras_at(self._spec, shot.exposed_s, shot.moments[int(shot.middle_at), _MAST])
+        extras += [self._poster.card(self._last_picture)] if self._poster else []
         light = self._renderer.draw(shot.moments, shot.middle_at, camera.readout_s * STEPS_HZ, fixed, extras)
         since_s, targets = self.targets.at(shot.exposed_s)
         if targets:

@@ -18,7 +18,7 @@ from firmware_bridge.devices import Camera, DeviceError, Frame, Rings
 from rtcore.fault import Ailment
 
 # `-m` would let files in the working folder shadow the modules that this process found.
-_LAUNCH = "import sys; sys.path[:] = sys.argv[3:]; from boards.sim.server import main; main(*map(int, sys.argv[1:3]))"
+_LAUNCH = "import sys; sys.path[:] = sys.argv[2:]; import boards.sim.server as s; s.main(*map(int, sys.argv[1].split()))"
 
 
 @contextmanager
@@ -45,15 +45,16 @@ class RemoteCamera:
 
 
 class SimBoard:
-    """Its time starts when the first command arrives."""
+    """Its time starts when the first command arrives. It has a second camera if it has a vergence joint."""
 
-    console = second_camera = None
+    console = None
     waits_for_resume = False
 
     def __init__(self, spec: RigSpec, rate_hz: float = 500, name: str = "sim") -> None:
         self.name = name
         self._spec, self.rate_hz, self.settings = spec, rate_hz, dict[str, object]()
         self.joints = tuple(each.joint for each in spec.joints)
+        self.second_camera: Camera | None = None
         self.gyro_after = spec.gyro_after
         self.measures_positions = all(each.servo.feedback for each in spec.joints)
 
@@ -63,9 +64,11 @@ class SimBoard:
     def __enter__(self) -> "SimBoard":
         with ExitStack() as stack:
             self._bus, far_bus = map(stack.enter_context, socket.socketpair(type=socket.SOCK_SEQPACKET))
-            pipe, far_pipe = map(stack.enter_context, Pipe())
-            with far_bus, far_pipe:
-                self.process = stack.enter_context(_launch(far_bus.fileno(), far_pipe.fileno()))
+            cameras = 1 + any(joint.role == "vergence" for joint in self.joints)
+            (pipe, *others), far_pipes = zip(*(map(stack.enter_context, Pipe()) for _ in range(cameras)), strict=True)
+            self.process = stack.enter_context(_launch(far_bus.fileno(), *(each.fileno() for each in far_pipes)))
+            for far_end in far_bus, *far_pipes:
+                far_end.close()
             stack.callback(self.process.kill)
             with _noticing_death():
                 pipe.send(self._spec)
@@ -73,6 +76,7 @@ class SimBoard:
             if refusal:
                 raise refusal
             self.camera: Camera = RemoteCamera(pipe)
+            self.second_camera = RemoteCamera(others[0]) if others else None
             self._opened = stack.pop_all()
         return self
 
@@ -91,5 +95,5 @@ class SimBoard:
 
 def _launch(*descriptors: int) -> "subprocess.Popen[bytes]":
     """In a session of its own, it does not hear the terminal's Ctrl-C. It ends when its descriptors close."""
-    command = [sys.executable, "-c", _LAUNCH, *map(str, descriptors), *sys.path]
+    command = [sys.executable, "-c", _LAUNCH, " ".join(map(str, descriptors)), *sys.path]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=descriptors, start_new_session=True)

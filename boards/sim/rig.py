@@ -14,6 +14,7 @@ from boards.sim.camera import Camera, Frame
 from boards.sim.course import Course
 from boards.sim.physics import Physics
 from boards.sim.ports import Controller, SampleSink
+from boards.sim.poster import Poster
 from boards.sim.scenery import scatter_props
 from boards.sim.spec import RigSpec, TargetSpec, Vector
 from boards.sim.truth import Truth
@@ -181,6 +182,10 @@ class SimRig:
         """Replaces the targets, and times their paths from now. Frames already exposed still show the old ones."""
         self._build.spec = replace(self.spec, targets=tuple(targets))
         self._camera.targets.replace(self.spec.targets, self.time_s)
+
+    def hold_up(self, poster: Poster | None) -> None:
+        """Shows a poster in every picture drawn from now on, in place of any other. No thread may be drawing."""
+        self._camera.hold_up(poster)
 
     def tip_base(self, degrees: float) -> None:
         """Raises the nose by this much more, for good, easing in as `set_motion` does."""

@@ -9,12 +9,15 @@ import threading
 import time
 from array import array
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from multiprocessing.connection import Connection
 
 from boards.sim.bus import LONGEST_PACKET, Kind
 from boards.sim.rig import SimRig
+from boards.sim.stereo import StereoRig
 from boards.sim.view import Shot
 from rtcore.errors import InputError
 
@@ -69,10 +72,11 @@ class Photographer(threading.Thread):
     def __init__(self, rig: SimRig, pipe: Connection, epoch_s: float) -> None:
         super().__init__(daemon=True)
         self._rig, self._pipe, self._epoch_s = rig, pipe, epoch_s
-        self._newest = deque[Shot](maxlen=1)
+        self._newest = deque[Callable[[], Shot]](maxlen=1)
         self._exposed = threading.Condition()
 
-    def offer(self, shot: Shot) -> None:
+    def offer(self, shot: Callable[[], Shot]) -> None:
+        """It is worked out only if it is asked for."""
         with self._exposed:
             self._newest.append(shot)
             self._exposed.notify()
@@ -83,7 +87,8 @@ class Photographer(threading.Thread):
                 self._pipe.recv_bytes()
                 with self._exposed:
                     self._exposed.wait_for(lambda: self._newest)
-                    shot = self._newest.pop()
+                    newest = self._newest.pop()
+                shot = newest()
                 self._pipe.send((self._epoch_s + shot.stamp_s, self._rig.render(shot)))
 
 
@@ -94,9 +99,10 @@ def hurry() -> None:
         os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_PRIORITY))
 
 
-def serve(rig: SimRig, bus: Bus, pipe: Connection) -> None:
-    photographer = Photographer(rig, pipe, bus.epoch_s)
-    photographer.start()
+def serve(rig: SimRig, bus: Bus, pipes: Sequence[Connection]) -> None:
+    photographer, *others = photographers = [Photographer(rig, pipe, bus.epoch_s) for pipe in pipes]
+    for each in photographers:
+        each.start()
     hurry()
     while photographer.is_alive():
         time.sleep(PERIOD_S - (time.monotonic() - bus.epoch_s) % PERIOD_S)
@@ -106,20 +112,22 @@ def serve(rig: SimRig, bus: Bus, pipe: Connection) -> None:
         rig.advance(math.floor((time.monotonic() - bus.epoch_s) / PERIOD_S) * PERIOD_S, bus)
         bus.flush()
         if shot := rig.expose():
-            photographer.offer(shot)
+            photographer.offer(partial(replace, shot))
+            if isinstance(rig, StereoRig):
+                others[0].offer(partial(rig.second_shot, shot, rig.vergence_rad(shot)))
 
 
-def main(bus_descriptor: int, pipe_descriptor: int) -> None:
-    """Takes a RigSpec from the pipe, and answers with None or with what is wrong with it."""
+def main(bus_descriptor: int, *camera_descriptors: int) -> None:
+    """Takes a RigSpec from the first camera's pipe, and answers with None or with what is wrong with it."""
     # A service manager stops every process at once, and the controller would take this one's end for a failure.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    pipe = Connection(pipe_descriptor)
+    pipe, *others = pipes = [Connection(descriptor) for descriptor in camera_descriptors]
     with suppress(EOFError, ConnectionError):
         spec = pipe.recv()
         try:
-            rig = SimRig(spec)
+            rig = StereoRig(spec) if others else SimRig(spec)
         except (InputError, OSError) as refusal:
             pipe.send(refusal)
         else:
             pipe.send(None)
-            serve(rig, Bus(socket.socket(fileno=bus_descriptor)), pipe)
+            serve(rig, Bus(socket.socket(fileno=bus_descriptor)), pipes)

@@ -11,7 +11,7 @@ from boards.sim.lens import Lens
 from boards.sim.physics import STEPS_HZ
 
 _CAMERA, _FIXED = slice(0, 4), slice(7, 11)  # the attitudes' places in a row of moments; see layout.pxd
-_CAMERA_PLACE = slice(4, 7)
+_CAMERA_PLACE, _MAST, _MAST_PLACE = slice(4, 7), slice(14, 18), slice(18, 21)
 _SETTLED_PX, _MOST_ROUNDS = 1e-4, 50
 
 
@@ -24,6 +24,7 @@ class Shot:
     exposed_s: float  # the truth
     moments: Doubles  # the poses at each physics step, from before the first row until after the last
     middle_at: float
+    eye: int = 0  # 1 for a second camera, whose noise is its own
 
 
 def other_eye(shot: Shot, vergence_rad: float, baseline_m: float) -> Shot:
@@ -31,9 +32,23 @@ def other_eye(shot: Shot, vergence_rad: float, baseline_m: float) -> Shot:
     moments, (cos, sin) = shot.moments.copy(), (math.cos(vergence_rad / 2), math.sin(vergence_rad / 2))
     # The baseline is square to the direction midway between the two gazes.
     moments[:, _CAMERA_PLACE] += quaternion_matrices(moments[:, _CAMERA]) @ (baseline_m * np.array([cos, 0, sin]))
-    w, x, y, z = shot.moments[:, _CAMERA].T
-    moments[:, _CAMERA] = cos * shot.moments[:, _CAMERA] + sin * np.column_stack([y, z, -w, -x])
+    return turned(replace(shot, moments=moments, eye=1), (0, -vergence_rad, 0))
+
+
+def turned(shot: Shot, vector_rad: ArrayLike) -> Shot:
+    """The same instant for a camera that is turned about its own axes."""
+    moments, vector = shot.moments.copy(), np.asarray(vector_rad, float)
+    angle = math.hypot(*vector)
+    w, (x, y, z) = math.cos(angle / 2), vector / 2 * np.sinc(angle / math.tau)
+    moments[:, _CAMERA] = moments[:, _CAMERA] @ np.array([[w, x, y, z], [-x, w, -z, y], [-y, z, w, -x], [-z, -y, x, w]])
     return replace(shot, moments=moments)
+
+
+def pose_of(shot: Shot, of_mast: bool = False) -> tuple[Doubles, Doubles]:
+    """The axes, as columns, and the place of the camera or of the base's mast, at about the middle of the shot."""
+    moment = shot.moments[round(shot.middle_at)]
+    attitude, place = (_MAST, _MAST_PLACE) if of_mast else (_CAMERA, _CAMERA_PLACE)
+    return quaternion_matrices(moment[None, attitude])[0], moment[place]
 
 
 def facing_axes(azimuth_deg: ArrayLike, elevation_deg: ArrayLike) -> Doubles:

@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _serve(options: argparse.Namespace) -> None:
     # NumPy reads its number of threads as it is imported.
-    from boards.sim import SimRig, icub
+    from boards.sim import StereoRig, icub
     from tools.icub.link import Impairment, Link
     from tools.icub.ports import Ports
     from tools.icub.robot import Robot
@@ -36,7 +36,7 @@ def _serve(options: argparse.Namespace) -> None:
         raise InputError("the clock's offset must be finite")
     link = Link(Impairment(options.delay, options.jitter, options.loss))
     photo = None if options.scene in (_DISTANT, _NEAR) else Path(options.scene)
-    rig = SimRig(icub(motion=options.motion, scene=photo, near=options.scene == _NEAR))
+    rig = StereoRig(icub(motion=options.motion, scene=photo, near=options.scene == _NEAR))
     signals: list[int] = []
     for each in signal.SIGINT, signal.SIGTERM:
         signal.signal(each, lambda number, _: signals.append(number))

@@ -6,10 +6,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from boards.sim import Shot, SimRig
+from boards.sim import Shot, StereoRig
 from boards.sim.server import hurry
 from boards.sim.spec import Vector
-from boards.sim.view import other_eye
 from tools.icub import backstage, control_board, inertial
 from tools.icub.eyes import Eye
 from tools.icub.link import Lane, Link
@@ -17,7 +16,6 @@ from tools.icub.motors import Motors
 from tools.icub.ports import Ports, Stream, Words
 
 PERIOD_S = 0.01  # of the IMU and of the encoders
-BASELINE_M = 0.068
 
 Delivery = Callable[[], None]
 
@@ -25,7 +23,7 @@ Delivery = Callable[[], None]
 class Robot:
     """It keeps the rig's time, which starts at zero. Stamps are the host's wall clock, plus an offset."""
 
-    def __init__(self, ports: Ports, rig: SimRig, link: Link, old_imu: bool, clock_offset_s: float) -> None:
+    def __init__(self, ports: Ports, rig: StereoRig, link: Link, old_imu: bool, clock_offset_s: float) -> None:
         self._rig, self._motors, self._lock = rig, Motors(rig), threading.Lock()
         self._commands, self._frames = Lane[Words](link), Lane[Delivery](link)
         self._inertial, self._encoders = Lane[Delivery](link, lossy=True), Lane[Delivery](link, lossy=True)
@@ -92,11 +90,10 @@ class Robot:
             self._motors.drive()
         self._rig.advance(until_s, self)
         if shot := self._rig.expose():
-            left_eye_rad = self._rig.truth.angles_rad(-2 * PERIOD_S, shot.exposed_s + PERIOD_S / 2)[-1, -1]
-            self._frames.send(until_s, partial(self._show, shot, 2 * left_eye_rad))
+            self._frames.send(until_s, partial(self._show, shot, self._rig.vergence_rad(shot)))
 
     def _show(self, shot: Shot, vergence_rad: float) -> None:
         if self._left.is_read:
             self._left.show(shot)
         if self._right.is_read:
-            self._right.show(other_eye(shot, vergence_rad, BASELINE_M))
+            self._right.show(self._rig.second_shot(shot, vergence_rad))
