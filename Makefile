@@ -21,13 +21,17 @@ STUBS := $(subst /,.,$(basename $(shell find rtcore boards firmware_bridge -name
 	$(BIN)/pip install --quiet --requirement tools/linters.txt
 	touch $@
 
+.venv/peers: .venv/installed
+	$(BIN)/pip install --quiet --requirement tools/peers.txt
+	touch $@
+
 build: .venv/built
 
 demo: build
 	$(BIN)/steadygaze demo
 
 # Tests in real time mostly wait, and must not be late. Those in simulated time get the processor that they leave.
-SIMULATED := $(addprefix tests/,clip control formats gaze logs picture recording sim slip state studies targets ui)
+SIMULATED := $(addprefix tests/,clip coding control formats gaze logs picture recording sim slip state studies targets ui)
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
 test: build
@@ -60,7 +64,7 @@ lint: build .venv/linters
 	$(BIN)/python -m mypy.stubtest --allowlist tools/stubtest-allowlist.txt $(STUBS)
 	$(BIN)/lint-imports
 
-bench: build
+bench: build .venv/peers
 	$(BIN)/python -m tools.bench
 
 clean:

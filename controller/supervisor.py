@@ -13,7 +13,7 @@ from controller.errors import RunError
 from controller.recording.recorder import Recorder
 from controller.stabilizer import Stabilizer
 from controller.state.keeper import Keeper, NotKeptError
-from controller.vision import Vision
+from controller.vision import SecondVision, Vision
 from controller.watchdog import feed_watchdog, notify
 from firmware_bridge.devices import DeviceError
 from rtcore.loop import ControlThread
@@ -77,6 +77,8 @@ class Supervisor:
         failed = True
         try:
             own = {"saving": self.keeper.autosave, "the recorder": self.recorder.run, "minding": self._mind_devices}
+            if self.eye.binocular.joint:
+                own["the second camera"] = SecondVision(self.board.second_camera, self.eye).serve
             await self._run({**own, "the watchdog": partial(feed_watchdog, self.eye), **services})
             failed = False
         finally:

@@ -255,7 +255,8 @@ cdef class Core:
             state.lease_age_s = 0
         # To be told to park is to be told to move, from wherever the joints are.
         state.placed |= state.ticks > 1 and self.incoming.keep == <int>Activity.PARK != state.orders.keep
-        if self.incoming.nearness != state.orders.nearness:
+        # A rig that is stabilising verges anyway, and a stream of small changes must not pass for an endless look.
+        if self.incoming.nearness != state.orders.nearness and not Activity.FOLLOW <= state.activity <= Activity.TRACK:
             keep_busy(&state.gaze.look)
         state.orders = self.incoming
 

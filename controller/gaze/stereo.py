@@ -18,10 +18,15 @@ class Stereo:
         verging = orders["verging"][: len(body.angles)]
         self.verges, self.vergence = bool(verging.any()), float(verging @ angles)
         # The left eye turns to the right as the two converge.
-        self.side = -1 if verging @ orders["model"]["axis"][: len(verging), 1] < 0 else 1
-        in_head = body.eyes[1] + self.side * self.vergence / 2
+        pitch, yaw, roll = verging @ orders["model"]["axis"][: len(verging)]
+        self.side, self.side_by_side = -1 if yaw < 0 else 1, abs(yaw) > 3 * math.hypot(pitch, roll)
+        self._in_head = in_head = float(body.eyes[1]) + self.side * self.vergence / 2
         self._other_place = self.side * np.array([math.cos(in_head), 0, math.sin(in_head)])
         self._other_axes = rotation_matrix([0, -self.side * self.vergence, 0])
+
+    def nearness(self, vergence: float) -> float:
+        """One over the distance at which the eyes would meet at this vergence, if the own one kept its line."""
+        return math.sin(vergence) / max(math.cos(self._in_head - self.side * vergence), 0.1)
 
     def is_other(self, eye: str) -> bool:
         return self.verges and (eye == "left") != (self.side > 0)

@@ -11,6 +11,7 @@ NAMES = (
     "targets",
     "looking",
     "lookup",
+    "coding",
     "tick",
     "wake",
     "servos",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from controller.ui.cli import use_one_thread
 
-NAMES = "field-maps", "gaze-decomposition"
+NAMES = "field-maps", "gaze-decomposition", "efficient-coding"
 
 
 def main() -> None:

@@ -1,0 +1,168 @@
+"""Learns vergence from two cameras' frames as they come, and has the eyes meet at what the first one looks at.
+
+All exploring is done by rehearsal, on remembered frames. The joint only ever moves to where the pictures have fused.
+"""
+
+import math
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from controller.coding.agent import LEAST_DETAIL, Agent, newborn
+from controller.coding.dictionary import AREA
+from controller.coding.fusion import Fix, fuse
+from controller.coding.practice import REACH_PX, Practice
+from controller.coding.retina import MIDDLE, SCALES, WIDTH_PX, Pair, Retina
+from controller.coding.stored import parse_learnt
+from controller.gaze.binocular import FARTHEST_M, Vergence
+from controller.gaze.pointer import Pointer
+from controller.gaze.sight import Sight
+from controller.gaze.stereo import Stereo
+from controller.gaze.view import Seen
+from controller.learning.model import Array
+from controller.parameters import Settings
+from rtcore.joint import Joint
+from rtcore.sight import lens_point, ray_after
+
+READY_SUCCESSES, GROWN_SUCCESSES = 300, 3000
+LONGEST_APART_S = 0.04
+_REMEMBER_EVERY_S = 0.5
+_STEPS_A_MEMORY = 15  # all that a grown agent practises
+_NOTE_EVERY = 20  # successes
+_SURE_FRAMES, _AGREEING_PX = 3, 3.0  # one chance match must not move the eyes
+_DEAD_BAND_PX = 0.15
+_TRIM_BLEND = 0.3
+_BEYOND_RAD = math.radians(5)  # how far past the joint's stops a knocked camera is looked for
+
+
+class Verger:
+    """`see_first` may be called on another thread than `see_second`. `now` and `learnt` are replaced, never changed."""
+
+    def __init__(self, joint: Joint, pointer: Pointer, settings: Settings, stored: Mapping[str, Any]) -> None:
+        self._joint, self._pointer, self._settings, self._rng = joint, pointer, settings, np.random.default_rng(0)
+        self.agent = Agent(parse_learnt(stored) if stored else newborn(self._rng))
+        self._practice, self._noted = Practice(self.agent, self._rng), self.agent.successes
+        self._firsts, self._seconds = deque[Seen](maxlen=8), deque[tuple[float, Retina]](maxlen=8)
+        self.see_first = self._firsts.append
+        self.learnt, self.now, self.paired_s = stored, Vergence("waiting"), -math.inf
+        self._span_rad = joint.low - _BEYOND_RAD, joint.high + _BEYOND_RAD
+        self._angle: float | None = None  # the vergence at which the pictures fused, or are being tried
+        self._trim_px, self._streak, self._remembered_s, self._owed_steps = 0.0, 0, -math.inf, 0
+
+    def see_second(self, t: float, image: Array) -> None:
+        self._seconds.append((t, Retina(image)))
+        if not (found := self._newest_pair()):
+            return
+        first, (t, second) = found
+        pair, gap_s, self.paired_s = Pair(Retina(first.image), second), abs(t - self.paired_s), t
+        shift_px, fused = self._verge(pair, first.t, t, min(gap_s, 0.1))
+        self._learn(pair, t, shift_px, fused)
+
+    def _newest_pair(self) -> tuple[Seen, tuple[float, Retina]] | None:
+        """Either camera's frames may come later than the other's, and the two need not be exposed together."""
+        firsts = self._firsts.copy()
+        for age, second in enumerate(reversed(self._seconds) if firsts else ()):
+            first = min(firsts, key=lambda seen: abs(seen.t - second[0]))
+            # A first frame that is nearer in time may be on its way.
+            awaited = age == 0 and first is firsts[-1] and second[0] - first.t > LONGEST_APART_S / 2
+            if abs(first.t - second[0]) <= LONGEST_APART_S and not awaited:
+                while len(self._seconds) > age:
+                    self._seconds.popleft()
+                return first, second
+        return None
+
+    def _verge(self, pair: Pair, first_s: float, second_s: float, step_s: float) -> tuple[Array, bool]:
+        """Returns the best guess at the shift that aligns the pair, and whether it does."""
+        with self._pointer.lock:
+            sight = self._pointer.ready
+            optics = sight and _Optics(sight, first_s, second_s)
+        if self.agent.successes < READY_SUCCESSES:
+            return self._idle(Vergence("learning", progress=self.agent.successes / READY_SUCCESSES))
+        if not optics:
+            return self._idle(Vergence("waiting"))
+        if not optics.eyes.side_by_side:
+            return self._idle(Vergence("waiting", "no vergence, as its joint does not turn the picture sideways"))
+        if optics.saccading:
+            return self._idle(Vergence("searching"))
+        angle = optics.eyes.vergence if self._angle is None else self._angle
+        low_px, high_px = (optics.shift_px(end)[0] for end in self._span_rad)
+        fix = fuse(self.agent, pair, optics.shift_px(angle, self._trim_px), (low_px, high_px), self._rng)
+        self._follow(fix, optics, angle)
+        if self._streak >= _SURE_FRAMES:
+            self._steer(optics, step_s)
+        else:
+            self.now = Vergence("searching")
+        return fix.shift_px, fix.fused
+
+    def _idle(self, now: Vergence) -> tuple[Array, bool]:
+        self.now, self._streak = now, 0
+        return MIDDLE, False
+
+    def _follow(self, fix: Fix, optics: "_Optics", before: float) -> None:
+        angle, down_px = optics.angle(fix.shift_px)
+        agrees = abs(angle - before) * optics.focal_px < _AGREEING_PX
+        self._streak = (self._streak * agrees + 1) * fix.fused
+        if fix.fused:
+            # No joint turns one eye up or down, so the window stays where the policy has put it.
+            self._trim_px += (down_px - self._trim_px) * (_TRIM_BLEND if self._streak > 1 else 1)
+        if not fix.blank:
+            self._angle = float(np.clip(angle, *self._span_rad))
+
+    def _steer(self, optics: "_Optics", step_s: float) -> None:
+        assert self._angle is not None
+        eyes, settings = optics.eyes, self._settings
+        wanted = eyes.nearness(min(max(self._angle, self._joint.low), self._joint.high))
+        stride = math.radians(float(settings["vergence.speed"])) * step_s
+        with self._pointer.lock:
+            steering = self._pointer.converge(wanted, _DEAD_BAND_PX / optics.focal_px, stride)
+        nearness = eyes.nearness(self._angle - math.radians(float(settings["vergence.zero"])))
+        baseline_m = float(settings["look.baseline"]) / 1000
+        distance_m = baseline_m / max(nearness, baseline_m / FARTHEST_M)
+        skew = self._trim_px / optics.focal_px
+        self.now = Vergence("fused" if steering else "yielding", "", distance_m, self._angle, skew)
+
+    def _learn(self, pair: Pair, t: float, shift_px: Array, fused: bool) -> None:
+        agent, steps = self.agent, int(self._settings["vergence.practice"])
+        # Once it can fuse, a pair that it cannot is more likely of a covered or fallen camera than a lesson.
+        grown = agent.successes >= GROWN_SUCCESSES
+        if steps and abs(t - self._remembered_s) >= _REMEMBER_EVERY_S and (fused or not grown) and _has_detail(pair):
+            self._practice.remember(pair, shift_px if fused else MIDDLE)
+            self._remembered_s, self._owed_steps = t, _STEPS_A_MEMORY
+        if abs(t - self._remembered_s) < 2 * _REMEMBER_EVERY_S:
+            steps = min(steps, self._owed_steps) if grown else steps
+            self._practice.rehearse(steps)
+            self._owed_steps = max(self._owed_steps - steps, 0)
+        if agent.successes >= self._noted + _NOTE_EVERY:
+            self.learnt, self._noted = agent.learnt.dump(), agent.successes
+
+
+def _has_detail(pair: Pair) -> bool:
+    """In both pictures."""
+    halves = pair.patches(SCALES[-1], MIDDLE).reshape(-1, 2, AREA)
+    return bool(2 * np.square(halves).sum(axis=2).mean(axis=0).min() > LEAST_DETAIL)
+
+
+class _Optics:
+    """Between the second window's shift and the vergence that it stands for, as the eyes stood for one pair."""
+
+    def __init__(self, sight: Sight, first_s: float, second_s: float) -> None:
+        view = self._view = sight.view
+        self.eyes: Stereo = sight.shifter.stereo(second_s)
+        self.focal_px = view.lens[0] * WIDTH_PX
+        self.saccading = any(view.record(t)["saccading"] for t in {first_s, second_s})
+        # What the head turned by between the two exposures is no disparity.
+        moved = view.pixel(second_s, view.camera(first_s)[:, 2])
+        self._drift_px = view.point(moved) * WIDTH_PX
+
+    def shift_px(self, vergence: float, down_px: float = 0) -> Array:
+        ray = ray_after((0, self.eyes.side * (self.eyes.vergence - vergence)))
+        shift_px = lens_point(ray, *self._view.lens) * WIDTH_PX + self._drift_px + (0, down_px)
+        return np.asarray(shift_px.clip(-REACH_PX, REACH_PX))
+
+    def angle(self, shift_px: Array) -> tuple[float, float]:
+        """The vergence, and the part of the shift that is downward."""
+        right_px, down_px = shift_px - self._drift_px
+        turn = self._view.lens_turns(np.array([[right_px / WIDTH_PX, 0]]))[0]
+        return float(self.eyes.vergence - self.eyes.side * turn[1]), float(down_px)
