@@ -32,6 +32,10 @@ PARAMETERS = (
     ),
     Parameter("look.head_cost", 1.0, "The cost of moving a neck. The higher, the more of a look the eyes make.", 0, 10),
     Parameter("look.baseline", 68.0, "How far apart two eyes are, for vergence.", 10, 1000, "mm"),
+    Parameter("vergence.auto", False, "Learn vergence from a second camera, and keep the eyes met where they look."),
+    Parameter("vergence.practice", 12, "Steps of learning for each pair of frames, while it is young.", 0, 200),
+    Parameter("vergence.speed", 30.0, "The fastest that learnt vergence turns its joint.", 1, 200, "deg/s"),
+    Parameter("vergence.zero", 0.0, "The vergence at which far things fuse. It corrects the distance.", -20, 20, "deg"),
     Parameter("track.give_up_s", 3.0, "How long the gaze waits where a target was lost.", 0, 3600, "s"),
     Parameter(
         "maps.method",

@@ -14,6 +14,7 @@ from controller.agency.labels import Labels
 from controller.agency.onlooker import Onlooker
 from controller.calibration import Calibration, describe
 from controller.dispatch import Dispatch
+from controller.gaze.binocular import Binocular, Vergence
 from controller.gaze.pointer import Pointer
 from controller.gaze.view import Seen
 from controller.keeping import KeepingCalls
@@ -54,7 +55,7 @@ class Stabilizer(KeepingCalls, PointingCalls):
     """Give it samples and frames as they come, and ask it for commands at `rate_hz`.
 
     Joints are listed from the base outwards. `gyro_after` names the last joint that carries the gyro; by default
-    the gyro is on the base. `add_frame` may run on a thread of its own.
+    the gyro is on the base. `add_frame` may run on a thread of its own for each camera.
     """
 
     def __init__(self, joints: Sequence[Joint], rate_hz: float = 500, gyro_after: str | None = None) -> None:
@@ -69,6 +70,7 @@ class Stabilizer(KeepingCalls, PointingCalls):
         self._dropped_frames = 0
         self._masks, self._onlooker = Masks(), Onlooker()
         self.pointer = Pointer(self.chain, self.core, dispatch.sent, self._settings, dispatch.change)
+        self.binocular = Binocular(self.chain, self.core.history, self.pointer, self._settings)
         rigid = self.chain.before_gyro == len(self.chain.joints)
         self.stage = Stage(self.core.history, dispatch.row, self._settings, rigid)
         self._send_settings()
@@ -114,6 +116,7 @@ class Stabilizer(KeepingCalls, PointingCalls):
     def set(self, name: str, value: Value) -> None:
         """Change a parameter. A bad name or value raises ValueError and changes nothing."""
         turn = self.get("picture.turn")
+        self.binocular.check_setting(name, value)
         self._settings[name] = value
         if turn != self.get("picture.turn"):
             self.pointer.let_go()  # a look's angles were counted from the old up
@@ -160,14 +163,16 @@ class Stabilizer(KeepingCalls, PointingCalls):
         except _MISTAKES as error:
             raise _misuse("add_positions", t, "positions", positions, error) from None
 
-    def add_frame(self, t: float, image: Array) -> None:
-        """A grey or BGR uint8 frame and its capture stamp, which may be off by a constant."""
+    def add_frame(self, t: float, image: Array, camera: int = 0) -> None:
+        """A grey or BGR uint8 frame and its capture stamp, which may be off by a constant. Camera 1 is for vergence."""
         if not isinstance(t, float | Real):
             raise _wrong_time("add_frame(t, image)", t)
         if not isinstance(image, np.ndarray) or image.ndim < 2:
             raise TypeError(
                 f"add_frame(t, image): a frame must be an array of rows and columns, not {type(image).__name__}"
             )
+        if camera != 0:
+            return self.binocular.see_second(t, image, camera)
         size = image.shape[1], image.shape[0]
         with self._learning:
             if (mask := self._masks.own) is not None and mask.shape != image.shape[:2]:
@@ -201,6 +206,7 @@ class Stabilizer(KeepingCalls, PointingCalls):
             self._onlooker.see(sight.view if sight else None, learner, seen, box)
             with self.pointer.lock:
                 self.pointer.see(seen)
+            self.binocular.see_first(seen)
         self.stage.camera_roll = learner.camera_roll
         self.stage.add(seen, learner.slip, learner.calibrator.model_error_rad, used)
 
@@ -238,12 +244,13 @@ class Stabilizer(KeepingCalls, PointingCalls):
         """Drop all that has been learnt, at once. The next frame starts a calibration, and may be of any size."""
         with self._learning:
             self._begin_learning(None)
+            self.binocular.begin({})
 
     @property
     def memory(self) -> Memory | None:
         with self.pointer.lock:
             memory, sight = self._learner and self._learner.memory, self.pointer.sight
-            return memory._replace(looking=sight.learnt) if memory and sight else None
+            return memory._replace(looking=sight.learnt, vergence=self.binocular.learnt) if memory and sight else None
 
     def export_state(self) -> str | None:
         """What has been learnt, as JSON text, or None if nothing has."""
@@ -257,6 +264,7 @@ class Stabilizer(KeepingCalls, PointingCalls):
     def recall(self, memory: Memory) -> None:
         with self._learning:
             self._begin_learning(memory.frame_size, memory)
+            self.binocular.begin(memory.vergence)
 
     @property
     def learning_stage(self) -> tuple[int, int]:
@@ -271,7 +279,11 @@ class Stabilizer(KeepingCalls, PointingCalls):
     def status_at(self, record: Any) -> Status:
         """As of a recent tick."""
         status = assess(record, self._learner, self._mode, self._keep, self._ailments, self._why)
-        return status.noting(self.pointer.state(record)[1])
+        return status.noting(self.pointer.state(record)[1]).noting(self.vergence.reason)
+
+    @property
+    def vergence(self) -> Vergence:
+        return self.binocular.describe()
 
     @property
     def calibration(self) -> Calibration:

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -13,7 +13,6 @@ from controller.gaze.view import Seen
 from controller.learning.model import Array
 from controller.learning.threads import one_blas_thread
 from controller.parameters import Settings, find
-from controller.status import Status
 from rtcore.errors import InputError
 from rtcore.history import History
 from rtcore.rig import Chain
@@ -105,9 +104,3 @@ class Binocular:
             return verger.now
         reason = f"no vergence: {self.complaint or _UNPAIRED}"
         return Vergence("waiting", reason, progress=verger.now.progress if verger else 0)
-
-    def noted_in(self, status: Status) -> Status:
-        if not self.is_on:
-            return status
-        now = self.describe()
-        return replace(status.noting(now.reason), fixation_m=now.distance_m)

@@ -30,6 +30,7 @@ from rtcore.sight import angles_of
 
 State = Literal["idle", "waiting", "moving", "looking", "searching", "tracking", "lost", "exploring", "unreachable"]
 OLDEST_PIXEL_S, OLDEST_DETECTION_S, EARLIEST_S = 10.0, 2.0, 0.3
+NEAREST = 2.0  # baselines over the distance at which eyes may be told to meet
 SHORT_RAD = math.radians(3)
 _LEEWAY_S = 0.05  # for the time that a call takes to arrive
 
@@ -61,6 +62,7 @@ class Pointer:
         self._exploring = 0  # how many shifts are wanted
         self._deferred: Callable[[Sight], object] | None = None
         self._ready_s, self._north, self._note = math.inf, np.zeros(3), ""
+        self.told_to_verge = False
 
     def begin(self, size: tuple[int, int] | None, stored: Mapping[str, Any]) -> None:
         """With another rig. What is being tracked, or is yet to be looked at, still is."""
@@ -90,7 +92,7 @@ class Pointer:
 
     def _take_over(self) -> None:
         self._tracker = self._watch = self._deferred = None
-        self._exploring, self._note = 0, ""
+        self._exploring, self._note, self.told_to_verge = 0, "", False
 
     def _stop_gliding(self) -> None:
         """For a behaviour that may be long in sending a wish of its own."""
@@ -177,8 +179,18 @@ class Pointer:
 
     def verge(self, distance_m: float) -> bool:
         if not self._orders["keep"]:
-            self._send.order(nearness=min(float(self._settings["look.baseline"]) / 1000 / distance_m, 2))
+            self._send.order(nearness=min(float(self._settings["look.baseline"]) / 1000 / distance_m, NEAREST))
+            self.told_to_verge = True
         return not self._orders["keep"]
+
+    def converge(self, nearness: float, dead_band: float, stride: float) -> bool:
+        """Make for this nearness, by a stride at most. False if `verge` has the joint, as it does until the next look."""
+        if self.told_to_verge or not self.ready:
+            return False
+        now = float(self._orders["nearness"])
+        if abs(way := min(nearness, NEAREST) - now) > dead_band:
+            self._send.order(nearness=now + min(max(way, -stride), stride))
+        return True
 
     def stop(self) -> None:
         """End tracking or exploring, and stay looking there."""

@@ -28,6 +28,7 @@ class Memory(NamedTuple):
     bias: Array
     looking: Mapping[str, Any] = MappingProxyType({})  # the field maps and the shares of a shift, as plain values
     toolkit: Toolkit | None = None
+    vergence: Mapping[str, Any] = MappingProxyType({})  # the bases and the policy, likewise
 
 
 def _checksum(content: Any) -> int:
@@ -48,6 +49,8 @@ def dump_memory(chain: Chain, memory: Memory) -> str:
         **_dump_estimate(memory.model[used], memory.covariance, memory.known),
         "looking": dict(memory.looking),
     }
+    if memory.vergence:
+        content["vergence"] = dict(memory.vergence)
     if toolkit := memory.toolkit:
         content["body"] = toolkit.body[used].tolist()
         content["configurations"] = [
@@ -100,6 +103,14 @@ def _toolkit(unknowns: Unknowns, content: Any) -> Toolkit | None:
     return Toolkit(_vector(unknowns, content["body"], unknowns.start), configurations)
 
 
+def _vergence(content: Any) -> Mapping[str, Any]:
+    if stored := dict(content.get("vergence", {})):
+        from controller.coding.stored import parse_learnt
+
+        parse_learnt(stored)
+    return stored
+
+
 def _memory(chain: Chain, content: Any) -> Memory:
     rig, unknowns = dict(content["rig"]), Unknowns(chain)
     width, height = rig.pop("frame_size")
@@ -110,7 +121,8 @@ def _memory(chain: Chain, content: Any) -> Memory:
     model, covariance, known = _estimate(unknowns, content, unknowns.start)
     size, bias = (int(width), int(height)), _finite(content["gyro_bias"]).reshape(3)
     check_looking(looking := dict(content.get("looking", {})))
-    return Memory(size, unknowns.bounded(model), covariance, known, bias, looking, _toolkit(unknowns, content))
+    extras = looking, _toolkit(unknowns, content), _vergence(content)
+    return Memory(size, unknowns.bounded(model), covariance, known, bias, *extras)
 
 
 def parse_memory(chain: Chain, text: str | bytes) -> Memory:

@@ -96,7 +96,9 @@ class Keeper:
 
     def _has_news(self) -> bool:
         now, saved = self._eye.memory, self._saved
-        return bool(now and not (saved and now.model is saved.model and now.looking is saved.looking))
+        if not (now and saved):
+            return bool(now)
+        return not (now.model is saved.model and now.looking is saved.looking and now.vergence is saved.vergence)
 
     async def autosave(self) -> None:
         """Runs until cancelled."""

@@ -4,12 +4,15 @@ import math
 from dataclasses import asdict
 from typing import Any, Literal
 
+from controller.gaze.binocular import FARTHEST_M, NO_JOINT
 from controller.pointing import LONGEST_MOVE_S, MOST_SHIFTS, TARGETS
 from controller.stabilizer import Stabilizer
 from controller.ui.console.command import Caller, Reply, columns, command, number, one_of
+from controller.ui.console.tuning import change
 from rtcore.errors import InputError
 
 _FRAMES: dict[str, Literal["world", "base"]] = {"world": "world", "base": "base"}
+_NOTABLE_SKEW_DEG = 0.5
 
 
 def pointing_figures(eye: Stabilizer) -> dict[str, Any]:
@@ -17,6 +20,24 @@ def pointing_figures(eye: Stabilizer) -> dict[str, Any]:
     last, values = eye.pointer.last, asdict(eye.pointing)
     angles = {name: round(math.degrees(value), 3) for name, value in values.items() if isinstance(value, float)}
     return values | angles | {"stamp": last and last.t}
+
+
+def vergence_reply(eye: Stabilizer) -> Reply:
+    """Angles are in degrees. While it waits, the status's reason says why."""
+    now = eye.vergence
+    data, text = asdict(now), ""
+    if now.distance_m and now.angle is not None and now.skew is not None:
+        angle_deg, skew_deg = math.degrees(now.angle), math.degrees(now.skew)
+        data |= {"distance_m": round(now.distance_m, 3), "angle": round(angle_deg, 3), "skew": round(skew_deg, 3)}
+        where = "far away" if now.distance_m >= FARTHEST_M else f"at {now.distance_m:.3g} m"
+        text = f"fixating {where}, by a vergence of {angle_deg:.2f} deg"
+        text += f"; the second camera points {skew_deg:.1f} deg above the first" * (abs(skew_deg) > _NOTABLE_SKEW_DEG)
+        text += "; the eyes stay as told until verge auto or the next look" * (now.state == "yielding")
+    elif now.state == "learning":
+        text = f"learning vergence, {now.progress:.0%} of the way"
+    elif now.state == "searching":
+        text = "the two pictures have not fused yet"
+    return Reply(text, data)
 
 
 def refusal(eye: Stabilizer, otherwise: str = "") -> InputError:
@@ -69,13 +90,17 @@ async def move(caller: Caller, right: str, up: str, seconds: str = "0.5") -> Rep
     return _done(eye, eye.move(right_rad_s, up_rad_s, lasts_s), f"moving for {lasts_s:g} s")
 
 
-@command("verge METRES|far", one_of(["far"]))
+@command("verge METRES|far|auto", one_of(["far", "auto"]))
 async def verge(caller: Caller, distance: str) -> Reply:
-    """Make two eyes meet so far away."""
+    """Make two eyes meet so far away. With auto they learn to meet at whatever is looked at, by a second camera."""
     eye = caller.supervisor.eye
+    if distance == "auto":
+        reply = change(caller, {"vergence.auto": True})
+        eye.pointer.told_to_verge = False
+        return reply
     distance_m = math.inf if distance == "far" else number(distance, "a distance", 0.01, 1000, "m")
-    if not any(joint.role == "vergence" for joint in eye.chain.joints):
-        raise InputError("this rig has no joint whose role is vergence")
+    if not eye.binocular.joint:
+        raise InputError(NO_JOINT)
     return _done(eye, eye.verge(distance_m), "verging")
 
 

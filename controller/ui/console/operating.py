@@ -9,7 +9,7 @@ from controller.shake import recent_shake
 from controller.status import Keep
 from controller.ui.calibration_words import calibration_words
 from controller.ui.console.command import COMMANDS, Caller, Reply, columns, command, find_command, number, one_of
-from controller.ui.console.looking import pointing_figures
+from controller.ui.console.looking import pointing_figures, vergence_reply
 from controller.ui.console.tuning import change
 from rtcore.errors import InputError, suggest
 
@@ -53,6 +53,10 @@ async def status(caller: Caller) -> Reply:
     if gaze["state"] != "idle" and gaze["azimuth"] is not None:
         right, up = gaze["base_azimuth"], gaze["base_elevation"]
         lines.append(f"{gaze['state']}, {right:.1f} deg right and {up:.1f} deg up on the base")
+    if eye.binocular.is_on:
+        vergence = vergence_reply(eye)
+        data["vergence"] = vergence.data
+        lines += filter(None, [vergence.text])
     if now.state in ("follow", "lock") and (shake := recent_shake(eye.core.history)):
         camera_deg, base_deg = map(math.degrees, shake)
         data |= {"shake_deg": camera_deg, "base_shake_deg": base_deg}

@@ -65,7 +65,7 @@ class Head:
         for _ in range(posters):
             misses_px = self._watch(any_poster(next(self._tests), self._rng, ICUB_CAMERA.lever_m))
             spell.errors_px.append(float(misses_px[-SETTLED_FRAMES:].mean()))
-            spell.distance_errors.append(abs((self.eye.status.fixation_m or math.inf) / self._depth_m - 1))
+            spell.distance_errors.append(abs((self.eye.vergence.distance_m or math.inf) / self._depth_m - 1))
             sight_deg = rig.truth.sight_deg(-POSTER_S)
             spell.sight_px.append(math.radians(np.abs(sight_deg - sight_deg[0]).max()) * rig.truth.focal_px)
         rig.knock_second_camera(*(-angle for angle in knock_deg))
