@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from controller.coding.agent import LEAST_DETAIL, Agent, newborn
-from controller.coding.dictionary import AREA
+from controller.coding.agent import Agent, newborn
 from controller.coding.fusion import Fix, fuse
 from controller.coding.practice import REACH_PX, Practice
-from controller.coding.retina import MIDDLE, SCALES, WIDTH_PX, Pair, Retina
+from controller.coding.retina import WIDTH_PX, Pair, Retina
 from controller.coding.stored import parse_learnt
+from controller.coding.upbringing import READY_SUCCESSES, Upbringing
 from controller.gaze.binocular import FARTHEST_M, Vergence
 from controller.gaze.pointer import Pointer
 from controller.gaze.sight import Sight
@@ -26,10 +26,7 @@ from controller.parameters import Settings
 from rtcore.joint import Joint
 from rtcore.sight import lens_point, ray_after
 
-READY_SUCCESSES, GROWN_SUCCESSES = 300, 3000
 LONGEST_APART_S = 0.04
-_REMEMBER_EVERY_S = 0.5
-_STEPS_A_MEMORY = 15  # all that a grown agent practises
 _NOTE_EVERY = 20  # successes
 _SURE_FRAMES, _AGREEING_PX = 3, 3.0  # one chance match must not move the eyes
 _DEAD_BAND_PX = 0.15
@@ -43,27 +40,31 @@ class Verger:
     def __init__(self, joint: Joint, pointer: Pointer, settings: Settings, stored: Mapping[str, Any]) -> None:
         self._joint, self._pointer, self._settings, self._rng = joint, pointer, settings, np.random.default_rng(0)
         self.agent = Agent(parse_learnt(stored) if stored else newborn(self._rng))
-        self._practice, self._noted = Practice(self.agent, self._rng), self.agent.successes
+        self._upbringing, self._noted = Upbringing(Practice(self.agent, self._rng)), self.agent.successes
         self._firsts, self._seconds = deque[Seen](maxlen=8), deque[tuple[float, Retina]](maxlen=8)
         self.see_first = self._firsts.append
         self.learnt, self.now, self.paired_s = stored, Vergence("waiting"), -math.inf
         self._span_rad = joint.low - _BEYOND_RAD, joint.high + _BEYOND_RAD
         self._angle: float | None = None  # the vergence at which the pictures fused, or are being tried
-        self._trim_px, self._streak, self._remembered_s, self._owed_steps = 0.0, 0, -math.inf, 0
+        self._trim_px, self._streak = 0.0, 0
 
     def see_second(self, t: float, image: Array) -> None:
+        if not self._firsts:
+            return
         self._seconds.append((t, Retina(image)))
         if not (found := self._newest_pair()):
             return
         first, (t, second) = found
         pair, gap_s, self.paired_s = Pair(Retina(first.image), second), abs(t - self.paired_s), t
-        shift_px, fused = self._verge(pair, first.t, t, min(gap_s, 0.1))
-        self._learn(pair, t, shift_px, fused)
+        fused_px = self._verge(pair, first.t, t, min(gap_s, 0.1))
+        self._upbringing.offer(pair, t, fused_px, int(self._settings["vergence.practice"]))
+        if self.agent.successes >= self._noted + _NOTE_EVERY:
+            self.learnt, self._noted = self.agent.learnt.dump(), self.agent.successes
 
     def _newest_pair(self) -> tuple[Seen, tuple[float, Retina]] | None:
         """Either camera's frames may come later than the other's, and the two need not be exposed together."""
         firsts = self._firsts.copy()
-        for age, second in enumerate(reversed(self._seconds) if firsts else ()):
+        for age, second in enumerate(reversed(self._seconds)):
             first = min(firsts, key=lambda seen: abs(seen.t - second[0]))
             # A first frame that is nearer in time may be on its way.
             awaited = age == 0 and first is firsts[-1] and second[0] - first.t > LONGEST_APART_S / 2
@@ -73,19 +74,14 @@ class Verger:
                 return first, second
         return None
 
-    def _verge(self, pair: Pair, first_s: float, second_s: float, step_s: float) -> tuple[Array, bool]:
-        """Returns the best guess at the shift that aligns the pair, and whether it does."""
+    def _verge(self, pair: Pair, first_s: float, second_s: float, step_s: float) -> Array | None:
+        """Returns the shift at which the pair fuses, if it does."""
         with self._pointer.lock:
             sight = self._pointer.ready
             optics = sight and _Optics(sight, first_s, second_s)
-        if self.agent.successes < READY_SUCCESSES:
-            return self._idle(Vergence("learning", progress=self.agent.successes / READY_SUCCESSES))
-        if not optics:
-            return self._idle(Vergence("waiting"))
-        if not optics.eyes.side_by_side:
-            return self._idle(Vergence("waiting", "no vergence, as its joint does not turn the picture sideways"))
-        if optics.saccading:
-            return self._idle(Vergence("searching"))
+        if (excuse := self._excuse(optics)) or not optics:
+            self.now, self._streak = excuse or Vergence("waiting"), 0
+            return None
         angle = optics.eyes.vergence if self._angle is None else self._angle
         low_px, high_px = (optics.shift_px(end)[0] for end in self._span_rad)
         fix = fuse(self.agent, pair, optics.shift_px(angle, self._trim_px), (low_px, high_px), self._rng)
@@ -94,11 +90,14 @@ class Verger:
             self._steer(optics, step_s)
         else:
             self.now = Vergence("searching")
-        return fix.shift_px, fix.fused
+        return fix.shift_px if fix.fused else None
 
-    def _idle(self, now: Vergence) -> tuple[Array, bool]:
-        self.now, self._streak = now, 0
-        return MIDDLE, False
+    def _excuse(self, optics: "_Optics | None") -> Vergence | None:
+        if self.agent.successes < READY_SUCCESSES:
+            return Vergence("learning", progress=self.agent.successes / READY_SUCCESSES)
+        if optics and not optics.eyes.side_by_side:
+            return Vergence("waiting", "no vergence, as its joint does not turn the picture sideways")
+        return Vergence("searching") if optics and optics.saccading else None
 
     def _follow(self, fix: Fix, optics: "_Optics", before: float) -> None:
         angle, down_px = optics.angle(fix.shift_px)
@@ -122,26 +121,6 @@ class Verger:
         distance_m = baseline_m / max(nearness, baseline_m / FARTHEST_M)
         skew = self._trim_px / optics.focal_px
         self.now = Vergence("fused" if steering else "yielding", "", distance_m, self._angle, skew)
-
-    def _learn(self, pair: Pair, t: float, shift_px: Array, fused: bool) -> None:
-        agent, steps = self.agent, int(self._settings["vergence.practice"])
-        # Once it can fuse, a pair that it cannot is more likely of a covered or fallen camera than a lesson.
-        grown = agent.successes >= GROWN_SUCCESSES
-        if steps and abs(t - self._remembered_s) >= _REMEMBER_EVERY_S and (fused or not grown) and _has_detail(pair):
-            self._practice.remember(pair, shift_px if fused else MIDDLE)
-            self._remembered_s, self._owed_steps = t, _STEPS_A_MEMORY
-        if abs(t - self._remembered_s) < 2 * _REMEMBER_EVERY_S:
-            steps = min(steps, self._owed_steps) if grown else steps
-            self._practice.rehearse(steps)
-            self._owed_steps = max(self._owed_steps - steps, 0)
-        if agent.successes >= self._noted + _NOTE_EVERY:
-            self.learnt, self._noted = agent.learnt.dump(), agent.successes
-
-
-def _has_detail(pair: Pair) -> bool:
-    """In both pictures."""
-    halves = pair.patches(SCALES[-1], MIDDLE).reshape(-1, 2, AREA)
-    return bool(2 * np.square(halves).sum(axis=2).mean(axis=0).min() > LEAST_DETAIL)
 
 
 class _Optics:

@@ -32,16 +32,18 @@ def _ours(patches: Array, bases: Array, gram: Array) -> Array:
     return code
 
 
-def _coders(bases: Array) -> dict[str, Callable[[Array], Array]]:
+def _coders(bases: Array, sample: Array) -> dict[str, Callable[[Array], Array]]:
     """Each is given the Gram matrix, which changes only with the dictionary."""
     from sklearn.decomposition import sparse_encode
 
     gram = bases @ bases.T
-    peer = partial(sparse_encode, dictionary=bases, gram=gram, n_nonzero_coefs=COEFFICIENTS)
+    peer = partial(sparse_encode, dictionary=bases, gram=gram, n_nonzero_coefs=COEFFICIENTS, check_input=False)
+    level = float(np.quantile(np.abs(sample @ bases.T), 1 - COEFFICIENTS / len(bases)))
     return {
         "matching pursuit, ours": partial(_ours, bases=bases, gram=gram),
         "sparse_encode, omp": partial(peer, algorithm="omp"),
         "sparse_encode, lars": partial(peer, algorithm="lars"),
+        "sparse_encode, threshold": partial(peer, algorithm="threshold", alpha=level),
     }
 
 
@@ -52,7 +54,7 @@ def _timed_s(call: Callable[[], object]) -> float:
 
 
 def _compare(bases: Array, windows: list[Array]) -> None:
-    coders = _coders(bases)
+    coders = _coders(bases, np.vstack(windows))
     # The coders take turns, so that a busy spell slows all alike.
     rounds_s = [[_timed_s(partial(coder, each)) for coder in coders.values()] for each in windows * _ROUNDS]
     times_s, rows = [statistics.median(each) for each in zip(*rounds_s, strict=True)], []
@@ -62,8 +64,10 @@ def _compare(bases: Array, windows: list[Array]) -> None:
         rows.append([name, *microseconds(time_s), f"{np.count_nonzero(code) / len(code):.2f}", f"{100 * lost:.1f}"])
     headings = ["", "µs a window", "coefficients a patch", "energy lost, %"]
     print_table("81 patches of 128 values, in a learnt dictionary of 288 bases", headings, rows)
-    times = min(times_s[1:]) / times_s[0]
-    print_verdict(f"{BAR_TIMES} times as fast as sparse_encode", f"{times:.1f} times its faster way", times >= BAR_TIMES)
+    ours_s, *fitting_s, threshold_s = times_s
+    times, bar = min(fitting_s) / ours_s, f"{BAR_TIMES} times as fast as sparse_encode, at {COEFFICIENTS} a patch"
+    print_verdict(bar, f"{times:.1f} times its faster way", times >= BAR_TIMES)
+    print(f"It is {threshold_s / ours_s:.1f} times as fast as a threshold, which fits nothing and keeps no set count.")
 
 
 def _time_steps(agent: Agent, practice: Practice, pairs: list[Pair], frame: Array) -> None:

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from controller.coding.actor_critic import State
 from controller.coding.agent import Agent, newborn
 from controller.coding.practice import Practice
-from controller.coding.retina import MIDDLE
+from controller.coding.retina import MIDDLE, Pair
 from controller.learning.model import Array
 from tools.studies.efficient_coding.booth import Booth
 from tools.studies.efficient_coding.pictures import TRAINING, Painter, for_testing
 from tools.studies.efficient_coding.tasks import LAST_FRAMES, Task
 
-STEPS_A_LESSON = 120  # as in the controller, which remembers two pairs a second
+STEPS_A_LESSON = 120  # about a third of a second of the controller's practice
 
 Trial = Callable[[Agent, Booth, Painter, np.random.Generator], Array]
 
@@ -38,6 +39,17 @@ class Life(NamedTuple):
     computing_s: float  # on learning and on drawing its lessons
 
 
+class Unrewarded(Agent):
+    """The control. Its dictionaries learn and its practice is the same, but its reward is noise.
+
+    The noise has no mean. The critic would lay one on the codes' errors, which it sees, and so bring the reward back.
+    """
+
+    def sense(self, pair: Pair, shift_px: Array = MIDDLE, place_px: Array = MIDDLE, learn: bool = False) -> State:
+        state = super().sense(pair, shift_px, place_px, learn)
+        return state._replace(reward=np.random.default_rng(self.steps).normal(0, 0.1))
+
+
 def examine(trial: Trial, agent: Agent, seed: int, trials: int) -> Test:
     """The same seed gives the same posters, so ages can be compared."""
     booth, painters = Booth(seed + 1000, heading_deg=180), list(islice(cycle(for_testing().items()), trials))
@@ -55,9 +67,11 @@ def _reward(task: Task, agent: Agent, booth: Booth, seed: int) -> float:
     return float(np.mean(rewards))
 
 
-def live_and_learn(task: Task, seed: int, ages: Sequence[int], trials: int, final_trials: int) -> Life:
+def live_and_learn(
+    task: Task, seed: int, ages: Sequence[int], trials: int, final_trials: int, kind: type[Agent] = Agent
+) -> Life:
     rng, booth, painters = np.random.default_rng([seed, 0]), Booth(seed, heading_deg=0), cycle(TRAINING.values())
-    agent = Agent(newborn(rng))
+    agent = kind(newborn(rng))
     practice, tests, rewards, steps, computing_s = Practice(agent, rng, task.upright), [], [], 0, 0.0
     for age in ages:
         start_s = time.process_time()

@@ -26,7 +26,7 @@ def _draw_task(curves: Axes, courses: Axes, lives: Sequence[Life]) -> None:
     low, median, high = np.percentile(every, (25, 50, 75), axis=0)
     courses.fill_between(range(len(median)), low, high, color="tab:blue", alpha=0.25, lw=0)
     courses.plot(median, color="tab:blue")
-    curves.set(title=f"{task.name.capitalize()}: each run's median", xlabel="steps of learning")
+    curves.set(title=f"{task.name.capitalize()}: each run's median")
     courses.set(title="A trial: median and quartiles", xlabel="frames")
     for axes in curves, courses:
         axes.axhline(task.bar, color="grey", ls=":")
@@ -41,7 +41,11 @@ def draw_curves(lives: Mapping[str, Sequence[Life]], spells: Sequence[Spell], pa
     for row, (name, some), colour in zip(grid, lives.items(), ("tab:blue", "tab:orange"), strict=True):
         _draw_task(row[0], row[1], some)
         rewards.plot(some[0].ages, np.mean([life.rewards for life in some], axis=0), ".-", color=colour, label=name)
-    rewards.set(title="Reward: minus the codes' errors", xlabel="steps of learning")
+    rewards.set(title="Reward: minus the codes' errors")
+    for axes in *grid[:, 0], rewards:
+        axes.set_xscale("symlog", linthresh=100, linscale=0.3)
+        axes.set(xlabel="steps of learning", xlim=(-30, None))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
     for spell in spells:
         knocks.plot(np.arange(len(spell.first_px)) / FPS, spell.first_px, label=spell.name)
     knocks.axhline(1, color="grey", ls=":")

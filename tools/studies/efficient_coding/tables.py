@@ -5,8 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from controller.coding.dictionary import BASES, COEFFICIENTS
-from controller.coding.retina import SCALES
 from controller.learning.model import Array
 from tools.bench.report import print_verdict
 from tools.studies.efficient_coding.head import Spell
@@ -16,18 +14,6 @@ from tools.studies.output import publish_table
 
 BAR_COMPUTING_S = 600
 _RECOVERED_PX = 1
-
-
-def publish_design(out: Path) -> None:
-    rows = [
-        ["Scales, patches, bases, coefficients", "2, 81, 288, 10", f"{len(SCALES)}, 81, {BASES}, {COEFFICIENTS}"],
-        ["Reward", "minus the two scales' errors", "the same"],
-        ["Critic's state", "pooled squared coefficients", "the same"],
-        ["Actor's state", "pooled squared coefficients", "pooled squared matches"],
-        ["Exploring", "by vergence commands", "on remembered pairs"],
-        ["Vergence and pursuit", "are learnt; no errors are given", "below"],
-    ]
-    publish_table(out / "design.csv", "Beside the talk", ["", "Published", "Ours"], rows)
 
 
 def _row(name: str, errors: Array, bar: float) -> list[str]:
@@ -78,4 +64,4 @@ def publish_head(spells: Sequence[Spell], ready_s: float, out: Path) -> None:
     publish_table(out / "head.csv", title, headings, rows)
     for spell in spells:
         median = float(np.median(spell.errors_px))
-        print_verdict(f"knock {spell.name}: median under 1 px", f"{median:.2f} px", median < VERGENCE.bar)
+        print_verdict(f"median under 1 px after the knock ({spell.name})", f"{median:.2f} px", median < VERGENCE.bar)
