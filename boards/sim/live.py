@@ -18,7 +18,9 @@ from firmware_bridge.devices import Camera, DeviceError, Frame, Rings
 from rtcore.fault import Ailment
 
 # `-m` would let files in the working folder shadow the modules that this process found.
-_LAUNCH = "import sys; sys.path[:] = sys.argv[2:]; import boards.sim.server as s; s.main(*map(int, sys.argv[1].split()))"
+_LAUNCH = (
+    "import sys; sys.path[:] = sys.argv[2:]; import boards.sim.server as s; s.main(*map(int, sys.argv[1].split()))"
+)
 
 
 @contextmanager

@@ -46,7 +46,7 @@ class StereoRig(SimRig):
         return float(beyond_m - place @ facing) / closing if closing > 0 else math.inf
 
     def miss_px(self, shot: Shot, second: Shot, distance_m: float) -> tuple[float, float]:
-        """The true vergence error: how far right of and below its middle the second camera has what the first looks at."""
+        """The true vergence error: where the second camera has what the first looks at, right of centre and below."""
         (axes, place), (second_axes, second_place) = pose_of(shot), pose_of(second)
         right, down, ahead = (axes[:, 2] + (place - second_place) / distance_m) @ second_axes
         return float(self.truth.focal_px * right / ahead), float(self.truth.focal_px * down / ahead)

@@ -184,7 +184,7 @@ class Pointer:
         return not self._orders["keep"]
 
     def converge(self, nearness: float, dead_band: float, stride: float) -> bool:
-        """Make for this nearness, by a stride at most. False if `verge` has the joint, as it does until the next look."""
+        """Make for this nearness, by a stride at most. False if `verge` has the joint, as until the next look."""
         if self.told_to_verge or not self.ready:
             return False
         now = float(self._orders["nearness"])

@@ -23,6 +23,5 @@ def test_the_eyes_learn_to_meet_on_the_ground(lab, stack, tmp_path):
         told_m = loop.robot.script.data("status")["vergence"]["distance_m"] or math.inf
         return told_m / true_m - 1, loop.joints_deg()["eyes_vergence"] - math.degrees(BASELINE_M / true_m)
 
-    print(loop.until(errors, lambda each: abs(each[0]) < 0.1 and abs(each[1]) < 0.25))
-    print(loop.robot.script.data("status"))
+    loop.until(errors, lambda each: abs(each[0]) < 0.1 and abs(each[1]) < 0.25)
     loop.robot.stop()

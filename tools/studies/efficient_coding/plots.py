@@ -70,6 +70,8 @@ def draw_bases(lives: Sequence[Life], path: Path) -> None:
             order = np.argsort(np.square(halves[:, 0] - halves[:, 1]).sum(axis=1))
             axes.imshow(_sheet(dictionary.bases[order]), cmap="gray", interpolation="nearest")
             axes.set(title=f"{life.task.name.capitalize()}, {scale.name}", xticks=[], yticks=[])
-    caption = "One of each two twins, from the most alike halves to the least. Left eye over right, or earlier over later."
+    caption = (
+        "One of each two twins, from the most alike halves to the least. Left eye over right, or earlier over later."
+    )
     figure.supxlabel(caption, fontsize="medium")
     figure.savefig(path, dpi=85)
