@@ -37,5 +37,5 @@ def fuse(agent: Agent, pair: Pair, start_px: Array, span_px: tuple[float, float]
     if fix.fused or fix.blank:
         return fix
     down_px = rng.choice([start_px[1], rng.normal(0, _SCOUT_UPRIGHT_PX)])
-    scout = _follow(agent, pair, np.array([rng.uniform(*sorted(span_px)), down_px]), _SCOUT_STEPS)
+    scout = _follow(agent, pair, np.array([rng.uniform(min(span_px), max(span_px)), down_px]), _SCOUT_STEPS)
     return scout if scout.fused else fix

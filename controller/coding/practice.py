@@ -50,7 +50,8 @@ class Practice:
 
     def _noise(self, spreads_px: tuple[float, float]) -> Array:
         """Both the whole way to alignment and its last fraction of a pixel have to be explored."""
-        return self._rng.standard_normal(2) * math.exp(self._rng.uniform(*map(math.log, spreads_px)))
+        least, most = map(math.log, spreads_px)
+        return self._rng.standard_normal(2) * math.exp(self._rng.uniform(least, most))
 
     def _start(self, scene: _Remembered) -> Array:
         if scene.found or self._rng.random() < 0.3:

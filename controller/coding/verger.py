@@ -78,7 +78,7 @@ class Verger:
         """Returns the shift at which the pair fuses, if it does."""
         with self._pointer.lock:
             sight = self._pointer.ready
-            optics = sight and _Optics(sight, first_s, second_s)
+            optics = _Optics(sight, first_s, second_s) if sight else None
         if (excuse := self._excuse(optics)) or not optics:
             self.now, self._streak = excuse or Vergence("waiting"), 0
             return None
@@ -118,7 +118,7 @@ class Verger:
             steering = self._pointer.converge(wanted, _DEAD_BAND_PX / optics.focal_px, stride)
         nearness = eyes.nearness(self._angle - math.radians(float(settings["vergence.zero"])))
         baseline_m = float(settings["look.baseline"]) / 1000
-        distance_m = baseline_m / max(nearness, baseline_m / FARTHEST_M)
+        distance_m = min(baseline_m / nearness, FARTHEST_M) if nearness > 0 else FARTHEST_M
         skew = self._trim_px / optics.focal_px
         self.now = Vergence("fused" if steering else "yielding", "", distance_m, self._angle, skew)
 

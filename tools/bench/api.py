@@ -40,11 +40,11 @@ class Timed(Stabilizer):
         self.steps_s.append(time.perf_counter() - start_s)
         return commands
 
-    def add_frame(self, t: float, image: Array) -> None:
+    def add_frame(self, t: float, image: Array, camera: int = 0) -> None:
         image = cv2.resize(image, self._size)
         image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if self._colour else image
         start_s = time.perf_counter()
-        super().add_frame(t, image)
+        super().add_frame(t, image, camera)
         self.frames_s.append(time.perf_counter() - start_s)
 
 

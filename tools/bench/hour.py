@@ -20,9 +20,9 @@ FLAT_MB, FLAT_RATIO = 2, 1.25
 class Metered(Stabilizer):
     frames_s = 0.0
 
-    def add_frame(self, t: float, image: Array) -> None:
+    def add_frame(self, t: float, image: Array, camera: int = 0) -> None:
         start_s = time.thread_time()
-        super().add_frame(t, image)
+        super().add_frame(t, image, camera)
         self.frames_s += time.thread_time() - start_s
 
 

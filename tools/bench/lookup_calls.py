@@ -35,9 +35,9 @@ class Timed(Stabilizer):
         if taken is False:
             raise RuntimeError(f"{call.__name__} was refused: {self.status}")
 
-    def add_frame(self, t: float, image: Array) -> None:
+    def add_frame(self, t: float, image: Array, camera: int = 0) -> None:
         self.stamp_s = t
-        self.time(super().add_frame, t, cv2.resize(image, self.size), note=f", {self.doing}")
+        self.time(super().add_frame, t, cv2.resize(image, self.size), camera, note=f", {self.doing}")
 
 
 def _fill_maps(eye: Stabilizer, rng: np.random.Generator) -> None:

@@ -44,8 +44,8 @@ class Watched(Timed):
         super().__init__(rig, size, colour)
         self.added_s: dict[float, float] = {}
 
-    def add_frame(self, t: float, image: Array) -> None:
-        super().add_frame(t, image)
+    def add_frame(self, t: float, image: Array, camera: int = 0) -> None:
+        super().add_frame(t, image, camera)
         self.added_s[t] = time.monotonic()
 
 

@@ -44,7 +44,7 @@ def draw_curves(lives: Mapping[str, Sequence[Life]], spells: Sequence[Spell], pa
     rewards.set(title="Reward: minus the codes' errors")
     for axes in *grid[:, 0], rewards:
         axes.set_xscale("symlog", linthresh=100, linscale=0.3)
-        axes.set(xlabel="steps of learning", xlim=(-30, None))
+        axes.set(xlabel="steps of learning", xlim=(-30, 1.3 * some[0].ages[-1]))
         axes.xaxis.set_major_formatter("{x:,.0f}")
     for spell in spells:
         knocks.plot(np.arange(len(spell.first_px)) / FPS, spell.first_px, label=spell.name)

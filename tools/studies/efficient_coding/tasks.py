@@ -59,7 +59,8 @@ def vergence_trial(agent: Agent, booth: Booth, paint: Painter, rng: Rng, scoutin
 def _any_stride_rad(rng: Rng) -> Array:
     """How far right and down a target goes in one frame."""
     heading = rng.uniform(0, math.tau)
-    return math.radians(rng.uniform(*SPEEDS_DEG_S)) / FPS * np.array([math.cos(heading), math.sin(heading)])
+    size_rad = math.radians(rng.uniform(*SPEEDS_DEG_S)) / FPS
+    return np.array([size_rad * math.cos(heading), size_rad * math.sin(heading)])
 
 
 def _placed(poster: Poster, place_rad: Array) -> Poster:
