@@ -44,6 +44,7 @@ class Binocular:
         self._history, self._pointer, self._settings, self._lock = history, pointer, settings, threading.Lock()
         self._verger: Verger | None = None
         self._stored: Mapping[str, Any] = {}
+        self._wanted_s = math.inf  # the stamp of the first frame since it was switched on
         self.complaint = ""  # of the second camera, from whoever reads it
 
     @property
@@ -61,15 +62,16 @@ class Binocular:
 
     def begin(self, stored: Mapping[str, Any]) -> None:
         with self._lock:
-            self._stored, self._verger = stored, None
+            self._stored, self._verger, self._wanted_s = stored, None, math.inf
 
     def see_first(self, seen: Seen) -> None:
-        if verger := self._verger:
-            if self.is_on:
+        if self.is_on:
+            self._wanted_s = min(self._wanted_s, seen.t)
+            if verger := self._verger:
                 verger.see_first(seen)
-            else:
-                with self._lock:
-                    self._stored, self._verger = self.learnt, None
+        elif self._verger or self._wanted_s < math.inf:
+            with self._lock:
+                self._stored, self._verger, self._wanted_s = self.learnt, None, math.inf
 
     def see_second(self, t: float, image: Array, camera: object) -> None:
         if camera != 1:
@@ -102,5 +104,8 @@ class Binocular:
         verger, now = self._verger, self._history.latest()
         if verger and now is not None and abs(now["t"] - verger.paired_s) < SILENCE_S:
             return verger.now
-        reason = f"no vergence: {self.complaint or _UNPAIRED}"
-        return Vergence("waiting", reason, progress=verger.now.progress if verger else 0)
+        # The second camera is not to blame while it is opening, or if the first has stopped.
+        first, paired_s = self._pointer.last, verger.paired_s if verger else -math.inf
+        overdue = first and first.t - max(self._wanted_s, paired_s) > SILENCE_S
+        trouble = self.complaint or (_UNPAIRED if overdue else "")
+        return Vergence("waiting", trouble and f"no vergence: {trouble}", progress=verger.now.progress if verger else 0)
