@@ -8,7 +8,7 @@ from boards.profile import load_profile
 from rtcore.errors import InputError, suggest
 
 KITS = Path(__file__).parent / "profiles"
-SIMULATED = ("sim", "sim-head", "sim-stereo")
+SIMULATED = ("sim", "sim-head", "sim-stereo", "sim-rover")
 
 
 def find_profile(name: str) -> Path:
@@ -50,6 +50,8 @@ def _simulated(name: str, rate_hz: float, scene: Path | None, motion: str) -> Bo
         return SimBoard(pan_tilt(scene=scene, motion=motion), rate_hz, name)
     if name == "sim-stereo":
         return SimBoard(icub(camera=ICUB_CAMERA, scene=scene, motion=motion), rate_hz, name)
+    if name == "sim-rover":
+        return SimBoard(pan_tilt(own_body=True, passer_by=True, scene=scene, motion=motion), rate_hz, name)
     ball = TargetSpec(0, 5, path=Sweep(-20, 20, speed_deg_s=5))
     head = neck_and_eye(camera=CameraSpec(colour=True), targets=(ball,), scene=scene, motion=motion)
     return SimBoard(head, rate_hz, name)

@@ -1,5 +1,6 @@
 """Finds things that move by themselves: flow that neither the rig's turning nor its travel could have caused."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ SLOWEST_PX = 0.3
 NEIGHBOUR_PX, REACH_PX = 16, 10
 SURE, SUREST = 6.0, 20.0
 COMPACT = 0.4  # a thing that is wider than this share of the view may be the ground, mistaken
+GROUND_WIDTH, GROUND_DIP = 0.6, math.sin(math.radians(5))
+SWING_RAD_S, BODY_REACH_PX = math.radians(25), 20
 ODD_SHARE = 0.15  # of a still thing's points may seem odd, as those on its outline do
 
 
@@ -94,6 +97,17 @@ def _outline(step: Step, own: Flow, old: Mover | None, world_error: Array, body:
     return Mover(move, odds, filled(step.grey, inside, (odds < -0.3) | ~grown(inside, 6) | body, with_outline=True), 0)
 
 
+def _width(step: Step, mask: Array) -> float:
+    """Along the horizon, as a share of the picture's."""
+    sideways = bool(abs(step.up[0]) > abs(step.up[1]))
+    return cv2.boundingRect(mask.view(np.uint8))[2 + sideways] / step.plane.size[0]
+
+
+def _is_ground(step: Step, mask: Array) -> bool:
+    """It is odd as a whole whenever the direction of travel is mistaken."""
+    return _width(step, mask) > GROUND_WIDTH and bool((step.plane.rays[mask] @ step.up).max() < -GROUND_DIP)
+
+
 class Movers:
     def __init__(self) -> None:
         self.all: list[Mover] = []
@@ -101,11 +115,10 @@ class Movers:
     def carry(self, step: Step) -> Array:
         """Move each one's mask on as it was going. Returns the pixels that they then cover."""
         covered = np.zeros(step.grey.shape, bool)
-        sideways = bool(abs(step.up[0]) > abs(step.up[1]))
         for index, mover in enumerate(self.all):
             mask = warped(mover.mask.view(np.uint8), shifted(step.far_sources, mover.move)).view(bool)
             self.all[index] = mover._replace(mask=mask)
-            covered |= mask & (cv2.boundingRect(mask.view(np.uint8))[2 + sideways] < COMPACT * step.plane.size[0])
+            covered |= mask & (_width(step, mask) < COMPACT)
         return covered
 
     def _gather(self, flow: Flow, odd: Array, free: Array) -> Iterator[tuple[Mover | None, Array]]:
@@ -120,6 +133,9 @@ class Movers:
 
     def see(self, step: Step, flow: Flow, travel: Travel, body: Array) -> None:
         nearness, still = travel.explain(step, flow)
+        if step.joints_rad_s > SWING_RAD_S:
+            # The lens is off the joints' axes, so as they swing, near parts of the robot show parallax.
+            still |= grown(body, BODY_REACH_PX)[flow.at]
         free, believed = np.ones(len(still), bool), []
         for old, members in self._gather(flow, ~still, free):
             news = min(((members & ~still).sum() - ODD_SHARE * members.sum()) / 2 - 0.5, 3)
@@ -131,5 +147,6 @@ class Movers:
         if believed:
             world_error = _world_error(step, flow.part(still & free), nearness[still & free], travel.streaming)
             for belief, old, own in sorted(believed, key=lambda each: -each[0])[:MOST_MOVERS]:
-                if (mover := _outline(step, own, old, world_error, body)).mask.any():
+                mover = _outline(step, own, old, world_error, body)
+                if mover.mask.any() and not (travel.usual_nearness and _is_ground(step, mover.mask)):
                     self.all.append(mover._replace(belief=belief))

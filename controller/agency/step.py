@@ -59,6 +59,7 @@ class Step:
         self.far_sources = plane.sources(in_world @ miss)
         self.base_turns = before.on_base.swapaxes(1, 2) @ now.on_base @ miss
         self.base_rad_s = math.hypot(*rotation_vector((in_world[1] @ miss).T @ self.base_turns[1])) / self.gap_s
+        self.joints_rad_s = math.hypot(*rotation_vector(self.base_turns[1])) / self.gap_s
         self.shown = plane.shows(self.far_sources)
         far = warped(earlier, self.far_sources)
         exposure = _ranked((self.grey[::4, ::4] + 1) / (far[::4, ::4] + 1), 0.5)

@@ -11,6 +11,7 @@ from controller.learning.model import Array
 STREAMS_PX = 0.15
 STRIPS, FEWEST_STRIPS = 8, 5
 MEMORY_S, HABIT_S, RETURN_S = 0.1, 2.0, 0.3
+STRAYS_COSINE, NEW_HABIT_S = math.cos(math.radians(40)), 0.7
 CALM_RAD_S, STANDS_AFTER_S = math.radians(1), 1.0
 SOONEST_S, PATH_SINE = 0.8, 0.25  # nothing still is so near in the robot's path that it would be met sooner
 _AROUND = np.array([(math.sin(angle), 0, math.cos(angle)) for angle in np.radians(np.arange(0, 360, 15))])
@@ -44,7 +45,7 @@ class Travel:
         self._on_base = self._habit = self.heading = np.array([0.0, 0, 1])  # the last in the camera's axes
         self._lines, self._support = np.zeros((3, 3)), np.zeros(1 + len(_AROUND))
         self.streaming = np.empty(0)  # each pixel's flow for a nearness of one
-        self._calm_s = 0.0
+        self._calm_s = self._strayed_s = 0.0
         self.usual_nearness = 0.0  # of the things that stream past, or 0 if too few do
 
     def see(self, step: Step, flow: Flow, others: Array) -> None:
@@ -54,13 +55,19 @@ class Travel:
         if _is_spread(strips := _strips(step, flow)[streams]):
             self._follow(step, flow.part(streams), strips)
         if self.usual_nearness:
-            self._habit = _eased(self._habit, self._on_base, step.gap_s / HABIT_S)
+            self._get_used(step.gap_s)
         else:
             self._on_base = _eased(self._on_base, self._habit, step.gap_s / RETURN_S)
         stirs = self.usual_nearness or step.base_rad_s > CALM_RAD_S
         self._calm_s = 0 if stirs else self._calm_s + step.gap_s
         self.heading = self._on_base @ step.on_base
         self.streaming = step.plane.streaming(self.heading)
+
+    def _get_used(self, gap_s: float) -> None:
+        strays = self._on_base @ self._habit < STRAYS_COSINE
+        self._strayed_s = self._strayed_s + gap_s if strays else 0
+        if not strays or self._strayed_s > NEW_HABIT_S:
+            self._habit = _eased(self._habit, self._on_base, 1 if strays else gap_s / HABIT_S)
 
     def _follow(self, step: Step, flow: Flow, strips: Array) -> None:
         """Try the last heading and others around the horizon, and refine the one that has lately done best."""
@@ -88,7 +95,13 @@ class Travel:
 
     def explain(self, step: Step, flow: Flow) -> tuple[Array, Array]:
         """Each point's nearness if it is still, and whether it can be."""
-        streaming = self.streaming[flow.at]
+        nearness, still = self._explain(step, flow, self.streaming[flow.at])
+        if self._on_base @ self._habit < STRAYS_COSINE:
+            # A jolt can pass for a new heading, by which all that is near would seem to move.
+            still |= self._explain(step, flow, step.plane.streaming(self._habit @ step.on_base)[flow.at])[1]
+        return nearness, still
+
+    def _explain(self, step: Step, flow: Flow, streaming: Array) -> tuple[Array, Array]:
         aside = np.hypot(*streaming.T) / step.plane.focal_px
         most = max(step.gap_s / SOONEST_S, 3 * self.usual_nearness) * (
             1 + (aside / PATH_SINE) ** 2 * bool(self.usual_nearness)

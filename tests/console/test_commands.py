@@ -54,6 +54,7 @@ def test_scripts_get_json_and_no_echo(robot):
         "get gaze.mode",
         "calibration",
         "timing",
+        "body",
         "record",
         "record clip",
         "save",

@@ -35,7 +35,7 @@ class StillCamera:
         self.image, self.taken, self.watchers, self.last = cv2.resize(noise, size), [], [], None
         self.stage = self.vision = self
         self.pointer, self.feed = SimpleNamespace(sight=None, world_axes=lambda: None), Feed(self)
-        self.is_silent = False
+        self.eye, self.is_silent = SimpleNamespace(labels=None), False
 
     def steady_mapping(self):
         return self.last, np.eye(3)

@@ -24,7 +24,7 @@ def robot(tmp_path_factory, learnt_state):
     with ExitStack() as stack:
         robot = Robot(tmp_path_factory.mktemp("robot"), stack)
         (robot.folder / "learnt.json").write_text(learnt_state)
-        robot.start(words=["--web", "127.0.0.2:0"])
+        robot.start("sim-rover", words=["--web", "127.0.0.2:0"])
         robot.url = robot.process.stdout.readline().split("the live page is at ")[1].strip()
         yield robot
         robot.stop()
@@ -162,17 +162,18 @@ def test_what_a_device_says_stays_text(robot, page):
         assert page.locator("img, b").count() == 0
 
 
-def test_labels_are_drawn_where_they_lie_in_the_turned_picture(robot, page):
+def test_its_own_body_is_drawn_where_it_lies_in_the_turned_picture(robot, page):
     blueness = """([x, y]) => {
         const { data } = document.querySelector("#raw canvas").getContext("2d").getImageData(x, y, 1, 1);
         return data[2] - data[0];
     }"""
     robot.script.data("set picture.turn 180")
-    with _told(robot, page, {}, outlines={"body": [[[0, 0], [99, 0], [99, 59], [0, 59]]], "mover": []}):
-        expect(page.locator("#raw .key")).to_be_visible()
-        wait_until(lambda: page.evaluate(blueness, [300, 220]) - page.evaluate(blueness, [20, 20]) > 25)
+    robot.script.data("set self.labels on")
+    expect(page.locator("#raw .key")).to_be_visible()
+    wait_until(lambda: page.evaluate(blueness, [160, 10]) > 25)
+    assert page.evaluate(blueness, [160, 230]) < 5
+    robot.script.data("default all")
     expect(page.locator("#raw .key")).to_be_hidden()
-    robot.script.data("default picture.turn")
 
 
 def test_a_command_that_would_go_on_is_refused(robot):

@@ -11,6 +11,7 @@ from typing import get_args
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from controller.agency.labels import Labels
 from controller.picture.stage import Kind
 from controller.status import Keep
 from controller.supervisor import Supervisor
@@ -65,7 +66,11 @@ class Site:
         for kind in get_args(Kind):
             feed = EncodedFeed(supervisor.vision.feed, kind, encoder)
             supervisor.vision.watchers.append(feed.notice_frame)
-            for ending, streamer in ("mjpg", stream_mjpeg), ("ws", stream_to_page):
+            streamers: dict[str, Streamer] = {
+                "mjpg": stream_mjpeg,
+                "ws": partial(stream_to_page, labels=partial(self._labels, kind)),
+            }
+            for ending, streamer in streamers.items():
                 routes.append(web.get(f"/{kind}.{ending}", partial(self._video, streamer, feed), allow_head=False))
         self.app.add_routes(routes)
 
@@ -81,6 +86,9 @@ class Site:
             # An answer at once would only bring the next request of a flood sooner.
             await asyncio.sleep(REFUSAL_S)
             raise
+
+    def _labels(self, kind: Kind) -> Labels | None:
+        return self._supervisor.eye.labels if kind == "raw" else None
 
     async def _state(self, _: web.Request) -> web.Response:
         return web.json_response(await page_state(self._supervisor))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from controller.agency.labels import Label, Labels
 from controller.pointing import TARGETS
 from controller.stabilizer import Stabilizer
 from controller.supervisor import Supervisor
@@ -32,10 +31,6 @@ def _progress(eye: Stabilizer) -> dict[str, Any]:
     return {"servos": servos, "gyro_axes": gyro_axes}
 
 
-def _outlines(labels: Labels | None) -> dict[str, Any] | None:
-    return {label.name.lower(): labels.outlines(label) for label in (Label.BODY, Label.MOVER)} if labels else None
-
-
 async def page_state(supervisor: Supervisor) -> dict[str, Any]:
     eye, now_s = supervisor.eye, time.monotonic()
     status, _ = await answer(Request(supervisor), "status")
@@ -45,7 +40,6 @@ async def page_state(supervisor: Supervisor) -> dict[str, Any]:
         "status": status.data,
         "progress": _progress(eye),
         "motion": _motion(eye, now_s),
-        "outlines": _outlines(eye.labels),
         "settings": eye.settings,
         "targets": TARGETS,
     }

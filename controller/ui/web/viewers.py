@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from aiohttp import WSMsgType, web
 
+from controller.agency.labels import Label, Labels
 from controller.ui.web.backlog import Backlog
 from controller.ui.web.encoding import BOUNDARY
 from controller.ui.web.feed import EncodedFeed
@@ -77,13 +78,15 @@ async def stream_mjpeg(request: web.Request, feed: EncodedFeed) -> web.StreamRes
     return response
 
 
-async def stream_to_page(request: web.Request, feed: EncodedFeed) -> web.StreamResponse:
+async def stream_to_page(request: web.Request, feed: EncodedFeed, labels: Callable[[], Labels | None]) -> web.StreamResponse:
     """The same parts, over a WebSocket. The page answers each, so no buffer of a browser or a tunnel hides a delay."""
     quality, page = _quality(request), web.WebSocketResponse(compress=False, max_msg_size=256, autoping=False)
     await page.prepare(request)
     answers = asyncio.Queue[None](1)
 
     async def deliver(data: bytes) -> None:
+        if found := labels():
+            await page.send_json({label.name.lower(): found.outlines(label) for label in (Label.BODY, Label.MOVER)})
         await page.send_bytes(data)
         await answers.get()
 

@@ -12,8 +12,6 @@ const POLL_MS = 200, RETRY_MS = 1000, LEARNT_EVERY_MS = 2000, REPLY_MS = 3000, E
 const parameters = new Parameters(find("#parameters"));
 const motion = new Plot(find("#motion"), { x: "--blue", y: "--orange", z: "--green" }, { least: 5, signed: true, digits: 1 });
 const shake = new Plot(find("#shake"), { base: "--orange", camera: "--blue" }, { least: 0.1, signed: false, digits: 2 });
-const pick = (x, y, stamp) => order(`${find("#click").value} pixel ${x.toFixed(1)} ${y.toFixed(1)} ${stamp}`);
-const [raw] = ["#raw", "#steady"].map((figure) => new Video(find(figure), pick));
 let replyTimer;
 
 async function order(line) {
@@ -43,7 +41,6 @@ async function refresh(isFirst) {
     prompt.selected = true;
   }
   showStatus(state);
-  raw.outline(state.outlines);
   parameters.show(state.settings, askedMs);
   motion.add(state.motion, state.t);
   shake.add([[state.t, state.status.base_shake_deg, state.status.shake_deg]], state.t);
@@ -52,6 +49,9 @@ async function refresh(isFirst) {
 for (const button of document.querySelectorAll("[data-command]")) {
   const { command: line, ask } = button.dataset;
   button.onclick = () => (!ask || confirm(ask)) && order(line);
+}
+for (const figure of document.querySelectorAll(".video")) {
+  new Video(figure, (x, y, stamp) => order(`${find("#click").value} pixel ${x.toFixed(1)} ${y.toFixed(1)} ${stamp}`));
 }
 find("#target").onchange = ({ target }) => {
   order(`track ${target.value}`);

@@ -17,7 +17,7 @@ async function decode(message) {
 }
 
 export class Video {
-  #figure; #canvas; #socket = null; #shown = null; #outlines = {};
+  #figure; #canvas; #socket = null; #shown = null;
   #triedMs = -Infinity; #askedMs = 0; #arrivalsMs = [];
 
   /** `onPick` gets the raw pixel that was clicked, and the stamp of the frame that was on screen. */
@@ -37,23 +37,22 @@ export class Video {
     this.#mind();
   }
 
-  /** For each label, polygons in raw pixels; or null. They are drawn with the frames that follow. */
-  outline(outlines) {
-    this.#outlines = outlines ?? {};
-    this.#figure.querySelector(".key").hidden = !outlines;
-  }
-
   #connect() {
     const socket = (this.#socket = openVideo(this.#figure.id));
     this.#triedMs = this.#askedMs = performance.now();
     socket.onclose = () => this.#disconnect();
+    let coming = null;
     socket.onmessage = async ({ data }) => {
+      // Text is the outlines for the next frame: for each label, polygons in raw pixels.
+      if (typeof data === "string") return void (coming = JSON.parse(data));
+      const outlines = coming;
+      coming = null;
       // The frame was the newest at some time after it was asked for, so a holdup on its way counts towards its age.
       const freshMs = this.#askedMs;
       this.#askedMs = performance.now();
       socket.send("next");
       const frame = await decode(data);
-      if (!(this.#shown?.freshMs > freshMs)) this.#show({ ...frame, freshMs });
+      if (!(this.#shown?.freshMs > freshMs)) this.#show({ ...frame, freshMs, outlines });
       frame.bitmap.close();
     };
   }
@@ -65,19 +64,20 @@ export class Video {
     this.#socket = null;
   }
 
-  #show({ bitmap, ...frame }) {
+  #show({ bitmap, outlines, ...frame }) {
     const canvas = this.#canvas, { width, height } = bitmap;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.getContext("2d").drawImage(bitmap, 0, 0);
-    this.#drawOutlines(frame.toRaw);
+    this.#drawOutlines(outlines ?? {}, frame.toRaw);
+    this.#figure.classList.toggle("labelled", Boolean(outlines));
     this.#shown = frame;
     this.#arrivalsMs.push(performance.now());
   }
 
-  #drawOutlines([a, c, e, b, d, f]) {
+  #drawOutlines(outlines, [a, c, e, b, d, f]) {
     const pen = this.#canvas.getContext("2d");
     const fromRaw = new DOMMatrix().translate(0.5, 0.5).multiply(new DOMMatrix([a, b, c, d, e, f]).inverse());
-    for (const [label, polygons] of Object.entries(this.#outlines)) {
+    for (const [label, polygons] of Object.entries(outlines)) {
       const path = new Path2D(), colour = getComputedStyle(this.#figure).getPropertyValue(`--${label}`);
       for (const polygon of polygons) path.addPath(new Path2D(`M${polygon.join("L")}Z`), fromRaw);
       Object.assign(pen, { fillStyle: `${colour}40`, strokeStyle: colour, lineWidth: this.#canvas.width / 240 });
