@@ -11,6 +11,7 @@ NAMES = (
     "targets",
     "looking",
     "lookup",
+    "agency",
     "coding",
     "tick",
     "wake",
