@@ -2,6 +2,7 @@
 
 from controller.agency.labels import Label, Labels
 from controller.calibration import Calibration
+from controller.gaze.binocular import Vergence
 from controller.gaze.pointer import Pointing
 from controller.picture.client import Client
 from controller.picture.frame import SharedFrame
@@ -35,4 +36,5 @@ __all__ = [
     "SlipDetector",
     "Stabilizer",
     "Status",
+    "Vergence",
 ]

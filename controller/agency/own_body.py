@@ -17,8 +17,8 @@ FRAME_S = 1 / 30
 
 def _attached(parts: Array) -> Array:
     """The robot reaches into the picture from outside it. An island is scenery that has kept pace by chance."""
-    count, numbers = cv2.connectedComponents(parts.view(np.uint8))
-    reaches = np.zeros(count, bool)
+    count, found = cv2.connectedComponents(parts.view(np.uint8))
+    reaches, numbers = np.zeros(count, bool), np.asarray(found, np.int32)
     reaches[numbers[[0, -1]]] = reaches[numbers[:, [0, -1]]] = True
     return np.asarray(reaches.take(numbers) & parts)
 

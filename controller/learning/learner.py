@@ -1,12 +1,9 @@
 """The vision side of the controller: from each frame to slip, and from slip to new orders for the tick."""
 
 import math
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from controller.learning.backlog import Backlog
 from controller.learning.calibrator import Calibrator
@@ -19,6 +16,7 @@ from controller.learning.optokinetic import Optokinetic
 from controller.learning.posture import arrange, is_upright
 from controller.learning.pushes import Feeling, Pushes, position_misses
 from controller.learning.rotations import rotation_matrix, rotation_vector
+from controller.learning.threads import one_blas_thread
 from controller.learning.toolkit import gyro_differs
 from controller.learning.window import TRUSTED, Motions, Sighting
 from controller.learning.witness import FrozenCamera, Swings
@@ -34,18 +32,6 @@ LONGEST_GAP_S = 0.25
 FLAT_S = 0.5  # a gyro that has not changed for this long was flat when the latest frames were exposed
 SETTLE_S = 0.7  # a servo that was told to move longer ago has stopped, in the frames too
 SLIP_COLUMNS = "t", "x", "y", "z", "confidence"  # rates in rad/s about the camera's axes, on the gyro's clock
-
-
-@cache
-def _threaded_blas() -> Any:
-    blas = ThreadpoolController().select(user_api="blas")
-    return blas if any(library["num_threads"] > 1 for library in blas.info()) else None
-
-
-def _one_thread() -> AbstractContextManager[object]:
-    """On matrices this small, BLAS's threads would only spin, and take the cores that the robot needs."""
-    blas = _threaded_blas()
-    return nullcontext() if blas is None else blas.limit(limits=1)
 
 
 class Learner:
@@ -80,7 +66,7 @@ class Learner:
         self.size, self.memory = size, memory  # others may read `memory` at any time; it is replaced, never changed
         self._slips, self.has_seen = slips, False
         if memory:
-            with _one_thread():
+            with one_blas_thread():
                 self._publish_model()
         self._give_orders()
 
@@ -114,7 +100,7 @@ class Learner:
             return False
         slip = self._measure(t, image, now)
         self._textured = slip.detail > 0
-        with _one_thread():
+        with one_blas_thread():
             self._learn(t, slip, now)
         return True
 

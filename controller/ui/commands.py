@@ -15,7 +15,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=N
 
 Baud = Annotated[int, typer.Option(metavar="N", min=300, help="The serial console's speed.")]
 BoardName = Annotated[
-    str, typer.Option("--board", metavar="NAME_OR_FILE", help="A profile's file, a kit, sim, sim-head or sim-stereo.")
+    str, typer.Option("--board", metavar="NAME_OR_FILE", help="A profile's file, a kit, or sim, sim-head and the like.")
 ]
 Robot = Annotated[
     str | None, typer.Option(metavar="NAME", help="What a YARP robot's ports start with, such as icubSim.")

@@ -30,11 +30,11 @@ def confusion(rig: SimRig, eye: Stabilizer, seconds: float) -> Array:
     counts = np.zeros((len(Label),) * 2, int)
 
     def count(frame: Frame) -> None:
-        truth = true_cells(rig, frame, grid)
+        truth = true_cells(rig, frame, (columns, rows))
         np.add.at(counts, (truth, eye.labels.cells if eye.labels else Label.WORLD), 1)
 
     assert eye.labels, f"there are no labels: {eye.status}"
-    grid = eye.labels.cells.shape[::-1]
+    rows, columns = eye.labels.cells.shape
     rig.run(eye, seconds, on_frame=count)
     return counts
 

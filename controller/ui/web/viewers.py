@@ -78,7 +78,9 @@ async def stream_mjpeg(request: web.Request, feed: EncodedFeed) -> web.StreamRes
     return response
 
 
-async def stream_to_page(request: web.Request, feed: EncodedFeed, labels: Callable[[], Labels | None]) -> web.StreamResponse:
+async def stream_to_page(
+    request: web.Request, feed: EncodedFeed, labels: Callable[[], Labels | None]
+) -> web.StreamResponse:
     """The same parts, over a WebSocket. The page answers each, so no buffer of a browser or a tunnel hides a delay."""
     quality, page = _quality(request), web.WebSocketResponse(compress=False, max_msg_size=256, autoping=False)
     await page.prepare(request)
