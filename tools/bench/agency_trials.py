@@ -31,7 +31,7 @@ def confusion(rig: SimRig, eye: Stabilizer, seconds: float) -> Array:
 
     def count(frame: Frame) -> None:
         truth = true_cells(rig, frame, (columns, rows))
-        np.add.at(counts, (truth, eye.labels.cells if eye.labels else Label.WORLD), 1)
+        np.add.at(counts, (truth, eye.labels.cells if eye.labels else np.zeros_like(truth)), 1)
 
     assert eye.labels, f"there are no labels: {eye.status}"
     rows, columns = eye.labels.cells.shape
