@@ -24,9 +24,15 @@ class Configuration(NamedTuple):
     known: Array
 
 
+def _mounting(model: Array, known: Array) -> Array:
+    """Without the gyro's scales, which may go on settling by several percent long after a calibration."""
+    left, _, right = np.linalg.svd(fields(model)["gyro"] @ known, full_matrices=False)
+    return np.asarray(left @ right)
+
+
 def _changes(model: Array, other: Array, known: Array) -> tuple[float, float, Array]:
     change = fields(model - other)
-    gyro = float(np.linalg.norm(change["gyro"] @ known, 2)) if known.size else 0.0
+    gyro = float(np.linalg.norm(_mounting(model, known) - _mounting(other, known), 2)) if known.size else 0.0
     return (
         abs(float(change["log_focal_px"])) / LEAST_ZOOM,
         gyro / LEAST_GYRO,
