@@ -72,7 +72,10 @@ class Extension:
         self._file(now_s := self._backlog.elapsed_s)
         if not (toolkit := self.toolkit) or calibrator.asked:
             return None
-        probe.see(sighting, now_s)
+        if calibrator.may_move:
+            probe.see(sighting, now_s)
+        else:
+            probe.put_off(sighting)
         if not calibrator.has_model:
             probe.cancel()
         if probe.share < 1 and (len(toolkit.configurations) < 2 or now_s < self._tried_s + TRY_EVERY_S):
@@ -96,6 +99,8 @@ class Extension:
             self.toolkit, self._young_until_s = toolkit.taking_up(best), -math.inf
             self._snapshots.clear()
             leads.clear()
+            # The lens was judged by that of a young model, which may be far out.
+            self.probe.wanted |= calibrator.has_model and not calibrator.is_settled
             return best
         if last_chance and abs(present.zoom or 0) > 1.3 * LEAST_ZOOM:
             calibrator.restart()

@@ -132,8 +132,11 @@ class Learner:
             calibrator.pause()
         else:
             calibrator.see(Sighting(t, slip, trusted, saccading))
-        if orders["keep"] or orders["halt"] or self.gyro_stuck or not self._settings.values["self.tools"]:
+        if not self._settings.values["self.tools"]:
             self.extension.pause()
+        elif orders["keep"] or orders["halt"] or self.gyro_stuck:
+            self.extension.pause()
+            self.extension.probe.put_off(Sighting(t, slip, trusted, saccading))
         else:
             self._know_again(Sighting(t, slip, trusted, saccading))
         rates = [angle / gap_s for angle in slip.rotation]
