@@ -18,6 +18,7 @@ MODEL_SHARE, UNKNOWN_SHARE = 0.2, 1.5  # of the rig's own motion, by which a mod
 OVER_S, LONGEST_S, DEAF_S = 1.0, 10.0, 20.0
 DOUBT_S = 3.0  # for less than this, a push may keep time with the bumps by chance
 IN_STEP = 0.6  # the share of the error that a change of the rig would account for
+DRIFT_S, STEADY = 1.2, 0.4  # a drift lasts so long, and its rate varies by less than this share
 
 
 class Push(NamedTuple):
@@ -70,6 +71,13 @@ def _in_step(feelings: list[Feeling]) -> bool:
     return bool(left < (1 - IN_STEP) * np.sum(errors**2))
 
 
+def _is_drift(feelings: list[Feeling]) -> bool:
+    """A gyro whose bias has jumped errs at one rate, and the joints feel nothing of it."""
+    thirds = np.array([part.mean(axis=0) for part in np.array_split(np.array([each.seen for each in feelings]), 3)])
+    seen, felt = _errors(feelings)
+    return felt < seen / 2 and math.hypot(*np.ptp(thirds, axis=0)) < STEADY * math.hypot(*thirds.mean(axis=0))
+
+
 class Pushes:
     def __init__(self) -> None:
         self.count = 0
@@ -107,10 +115,10 @@ class Pushes:
 
     def _judge(self, push: Push, now_s: float) -> None:
         lasted_s, is_over = now_s - self._episode[0].t, now_s > push.t + OVER_S
-        if not (is_over or lasted_s > DOUBT_S):
-            return
         since = [each for each in self._episode if each.t > self._episode[0].t + SPAN_S / 2]
-        if lasted_s > LONGEST_S or (len(since) > 12 and _in_step(since)):
+        drifts = lasted_s > DRIFT_S and len(since) > 5 and _is_drift(since)
+        in_step = (is_over or lasted_s > DOUBT_S) and len(since) > 12 and _in_step(since)
+        if lasted_s > LONGEST_S or drifts or in_step:
             self._open, self._deaf_until_s = None, now_s + DEAF_S
         elif is_over:
             self.count, self.last, self._open = self.count + 1, push, None

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from boards.sim import SimRig, pan_tilt
-from controller.learning.model import SIZE
-from controller.learning.toolkit import MOST_TOOLS, Toolkit
+from controller.learning.model import SIZE, fields
+from controller.learning.rotations import rotation_matrix
+from controller.learning.toolkit import MOST_TOOLS, Toolkit, apart
 from steadygaze import Stabilizer
 from tools.bench.agency_trials import change_by_hand, felt_push_deg, seconds_until_tool
 
@@ -43,6 +44,14 @@ def test_a_changed_rig_is_learnt_and_is_no_push(learnt_state):
     assert rig.truth.shake_deg(-3) < 0.1
 
 
+def test_a_jump_in_the_gyros_bias_is_no_push(learnt_state):
+    rig, eye = _started(learnt_state, "self.pushes")
+    rig.run(eye, 2)
+    rig.step_gyro_bias(4)
+    rig.run(eye, 10)
+    assert (eye.status.pushes, eye.status.state) == (0, "follow")
+
+
 @pytest.fixture(scope="module")
 def with_a_lens(learnt_state):
     rig, eye = _started(learnt_state, "self.tools")
@@ -75,6 +84,24 @@ def test_tools_are_stored_and_a_lens_may_come_off_while_the_power_is(with_a_lens
     assert eye.calibration.focal_px.value == pytest.approx(bare_px, rel=0.02)
 
 
+@pytest.mark.parametrize("how", ["hold", "fixed"])
+def test_a_lens_may_be_changed_while_the_joints_keep_still(with_a_lens, how):
+    rig = SimRig(pan_tilt(motion="still"))
+    eye = Stabilizer(rig.joints)
+    eye.load_state(with_a_lens[-1])
+    eye.set("self.tools", True)
+    rig.run(eye, 7)
+    assert eye.status.tool == 0
+    eye.hold() if how == "hold" else eye.set("gaze.mode", "fixed")
+    rig.run(eye, 1)
+    targets = eye.targets
+    change_by_hand(rig, eye, lambda rig: rig.swap_lens(100), covers=True)
+    rig.run(eye, 2)
+    assert eye.targets == pytest.approx(targets, abs=1e-3)
+    eye.resume() if how == "hold" else eye.set("gaze.mode", "follow")
+    assert seconds_until_tool(rig, eye, 1) < 2
+
+
 def test_stored_tools_outlast_a_run_with_the_switch_off(with_a_lens):
     rig, eye = _started(with_a_lens[-1])
     rig.run(eye, 1)
@@ -88,6 +115,28 @@ def test_misnumbered_tools_are_refused(with_a_lens):
     document["crc32"] = zlib.crc32(json.dumps(document["content"], sort_keys=True).encode())
     with pytest.raises(ValueError, match="misnumbered"):
         _started(json.dumps(document))
+
+
+def test_a_gyro_that_is_turned_is_a_tool_but_a_scale_that_settles_is_not():
+    body, rescaled, turned = models = np.zeros((3, SIZE))
+    for model, gyro in zip(
+        models, (np.eye(3), np.diag([1, 1, 0.9]), rotation_matrix(np.radians([0, 6, 0]))), strict=True
+    ):
+        fields(model)["gyro"] = gyro
+    assert apart(rescaled, body, np.eye(3)) < 0.1 < 1 < apart(turned, body, np.eye(3))
+
+
+def test_a_view_that_keeps_breaking_does_not_keep_the_camera_circling(learnt_state):
+    rig = SimRig(pan_tilt(motion="still"))
+    eye = Stabilizer(rig.joints)
+    eye.load_state(learnt_state)
+    eye.set("self.tools", True)
+    for _ in range(12):
+        rig.run(eye, 1)
+        rig.cover_lens()
+        rig.run(eye, 0.07)
+        rig.cover_lens(False)
+    assert rig.truth.shake_deg(-5) < 0.1
 
 
 def test_the_tool_that_has_lain_longest_makes_room_but_never_the_body():
