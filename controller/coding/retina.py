@@ -44,6 +44,9 @@ class Retina:
         self.middle_px = (size[0] - 1) / 2, (size[1] - 1) / 2
         self._planes = {scale: scale.plane(grey) for scale in SCALES}
 
+    def repeats(self, other: "Retina") -> bool:
+        return np.array_equal(self._planes[SCALES[0]], other._planes[SCALES[0]])
+
     def window(self, scale: Scale, place_px: Array) -> Array:
         """About a place that is counted right and down from the middle."""
         reach_px, shrink = (scale.cells - 1) / 2 * scale.cell_px, 2**scale.halvings

@@ -32,6 +32,12 @@ _SURE_FRAMES, _AGREEING_PX = 3, 3.0  # one chance match must not move the eyes
 _DEAD_BAND_PX = 0.15
 _TRIM_BLEND = 0.3
 _BEYOND_RAD = math.radians(5)  # how far past the joint's stops a knocked camera is looked for
+_APART_RAD = math.radians(1)  # how far beyond parallel the eyes may seem to meet, before it is worth a warning
+_FROZEN = "no vergence: the second camera's picture stays the same as the eyes turn; check it"
+_APART = (
+    "the pictures fuse with the eyes turned apart, so the distance is wrong; set vergence.zero, or check that the"
+    " cameras have not been exchanged and that the vergence joint rises as the eyes converge"
+)
 
 
 class Verger:
@@ -47,6 +53,7 @@ class Verger:
         self._span_rad = joint.low - _BEYOND_RAD, joint.high + _BEYOND_RAD
         self._angle: float | None = None  # the vergence at which the pictures fused, or are being tried
         self._trim_px, self._streak = 0.0, 0
+        self._fresh: tuple[Retina, float] | None = None  # the second picture when it last changed, and the vergence
 
     def see_second(self, t: float, image: Array) -> None:
         if not self._firsts:
@@ -79,7 +86,7 @@ class Verger:
         with self._pointer.lock:
             sight = self._pointer.ready
             optics = _Optics(sight, first_s, second_s) if sight else None
-        if (excuse := self._excuse(optics)) or not optics:
+        if (excuse := self._excuse(pair, optics)) or not optics:
             self.now, self._streak = excuse or Vergence("waiting"), 0
             return None
         angle = optics.eyes.vergence if self._angle is None else self._angle
@@ -92,12 +99,20 @@ class Verger:
             self.now = Vergence("searching")
         return fix.shift_px if fix.fused else None
 
-    def _excuse(self, optics: "_Optics | None") -> Vergence | None:
+    def _excuse(self, pair: Pair, optics: "_Optics | None") -> Vergence | None:
         if self.agent.successes < READY_SUCCESSES:
             return Vergence("learning", progress=self.agent.successes / READY_SUCCESSES)
         if optics and not optics.eyes.side_by_side:
             return Vergence("waiting", "no vergence, as its joint does not turn the picture sideways")
+        if optics and self._is_frozen(pair.second, optics):
+            return Vergence("waiting", _FROZEN)
         return Vergence("searching") if optics and optics.saccading else None
+
+    def _is_frozen(self, second: Retina, optics: "_Optics") -> bool:
+        """No turn takes away a frozen picture's disparity, so following it would drive the joint to its stop."""
+        if not (self._fresh and second.repeats(self._fresh[0])):
+            self._fresh = second, optics.eyes.vergence
+        return abs(optics.eyes.vergence - self._fresh[1]) * optics.focal_px > _AGREEING_PX
 
     def _follow(self, fix: Fix, optics: "_Optics", before: float) -> None:
         angle, down_px = optics.angle(fix.shift_px)
@@ -116,11 +131,12 @@ class Verger:
         stride = math.radians(float(settings["vergence.speed"])) * step_s
         with self._pointer.lock:
             steering = self._pointer.converge(wanted, _DEAD_BAND_PX / optics.focal_px, stride)
-        nearness = eyes.nearness(self._angle - math.radians(float(settings["vergence.zero"])))
+        true_angle = self._angle - math.radians(float(settings["vergence.zero"]))
+        nearness, warning = eyes.nearness(true_angle), _APART * (true_angle < -_APART_RAD)
         baseline_m = float(settings["look.baseline"]) / 1000
         distance_m = min(baseline_m / nearness, FARTHEST_M) if nearness > 0 else FARTHEST_M
         skew = self._trim_px / optics.focal_px
-        self.now = Vergence("fused" if steering else "yielding", "", distance_m, self._angle, skew)
+        self.now = Vergence("fused" if steering else "yielding", warning, distance_m, self._angle, skew)
 
 
 class _Optics:

@@ -96,6 +96,25 @@ def test_a_spoilt_second_camera_leaves_the_eyes_still_and_gives_no_distance(rear
     assert head.run(1.5).miss_px < 1
 
 
+def test_a_frozen_second_camera_does_not_lead_the_eyes_away(reared):
+    head = Head(reared).show(1, 1)
+    before_deg, whole, still = head.joint_deg, head.spoil, head.rig.render(head.rig.second_shot(head.shot))
+    head.spoil = lambda _: still
+    head.look_at_angle(-0.03, 0, "base")
+    assert head.run(2).joint_deg == pytest.approx(before_deg, abs=4)
+    assert (head.vergence.distance_m, "stays the same" in head.status.reason) == (None, True)
+    head.spoil = whole
+    assert head.run(1.2).miss_px < 1
+
+
+def test_eyes_that_fuse_turned_apart_are_reported_until_the_zero_is_set(reared):
+    head = Head(reared)
+    head.rig.knock_second_camera(right_deg=-3)
+    assert "turned apart" in head.show(4, 1).status.reason
+    head.eye.set("vergence.zero", -3)
+    assert (head.run(0.1).vergence.reason, head.vergence.distance_m) == ("", pytest.approx(4, rel=0.15))
+
+
 def test_orders_outrank_it(reared):
     head = Head(reared).show(1, 0.5)
     head.verge(2)
