@@ -60,6 +60,8 @@ def _new_groups(flow: Flow, odd: Array, free: Array) -> Iterator[Array]:
 def _members(flow: Flow, mover: Mover, free: Array) -> Array | None:
     """The points of a thing that has been carried to where it should now be."""
     inside = free & grown(mover.mask, 2)[flow.at] & _alike(flow.moves, mover.move, 2)
+    if mover.is_sure and inside.sum() < (within := free & grown(mover.mask, -2)[flow.at]).sum() / 3:
+        inside = within  # it has turned, or stopped
     if inside.sum() < 2:
         return None
     alike = _alike(flow.moves, np.median(flow.moves[inside], axis=0))
@@ -91,7 +93,9 @@ def _outline(step: Step, own: Flow, old: Mover | None, world_error: Array, body:
     near[own.at] = True
     near = grown(near, REACH_PX)
     if old:
-        odds = np.clip(0.8 * warped(old.odds, sources) + odds, -3, 3)
+        # While it stands, nothing tells it from the world, so what was known is kept.
+        kept = 1 - 0.2 * min(math.hypot(*move) / (2 * SLOWEST_PX), 1) ** 2
+        odds = np.clip(kept * warped(old.odds, sources) + odds, -3, 3)
         near |= grown(old.mask, 2)
     inside = core((odds > 0.5) & near & ~body)
     return Mover(move, odds, filled(step.grey, inside, (odds < -0.3) | ~grown(inside, 6) | body, with_outline=True), 0)
@@ -103,9 +107,13 @@ def _width(step: Step, mask: Array) -> float:
     return cv2.boundingRect(mask.view(np.uint8))[2 + sideways] / step.plane.size[0]
 
 
-def _is_ground(step: Step, mask: Array) -> bool:
-    """It is odd as a whole whenever the direction of travel is mistaken."""
-    return _width(step, mask) > GROUND_WIDTH and bool((step.plane.rays[mask] @ step.up).max() < -GROUND_DIP)
+def _is_ground(step: Step, mover: Mover) -> bool:
+    """It seems odd whenever the direction of travel is mistaken: all across the view, or as it streams out."""
+    mask, (across, down) = mover.mask, mover.move
+    if (step.plane.rays[mask] @ step.up).max() > -GROUND_DIP:
+        return False
+    leaves = mask[:, -int(across > 0)].any() if abs(across) > abs(down) else mask[-int(down > 0)].any()
+    return bool(leaves) or _width(step, mask) > GROUND_WIDTH
 
 
 class Movers:
@@ -148,5 +156,5 @@ class Movers:
             world_error = _world_error(step, flow.part(still & free), nearness[still & free], travel.streaming)
             for belief, old, own in sorted(believed, key=lambda each: -each[0])[:MOST_MOVERS]:
                 mover = _outline(step, own, old, world_error, body)
-                if mover.mask.any() and not (travel.usual_nearness and _is_ground(step, mover.mask)):
+                if mover.mask.any() and (travel.stands or not _is_ground(step, mover)):
                     self.all.append(mover._replace(belief=belief))

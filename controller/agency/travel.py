@@ -48,6 +48,10 @@ class Travel:
         self._calm_s = self._strayed_s = 0.0
         self.usual_nearness = 0.0  # of the things that stream past, or 0 if too few do
 
+    @property
+    def stands(self) -> bool:
+        return self._calm_s >= STANDS_AFTER_S
+
     def see(self, step: Step, flow: Flow, others: Array) -> None:
         """`others` marks the points that are known not to be of the world."""
         streams = (flow.speeds > STREAMS_PX) & (flow.oddness(np.zeros(2)) > 4) & ~others
@@ -106,5 +110,5 @@ class Travel:
         most = max(step.gap_s / SOONEST_S, 3 * self.usual_nearness) * (
             1 + (aside / PATH_SINE) ** 2 * bool(self.usual_nearness)
         )
-        nearness = np.minimum(flow.nearness(streaming), most * (self._calm_s < STANDS_AFTER_S))
+        nearness = np.minimum(flow.nearness(streaming), most * (not self.stands))
         return nearness, flow.oddness(nearness[:, None] * streaming) < ODD

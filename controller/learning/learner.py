@@ -182,6 +182,8 @@ class Learner:
         if pushed := self.pushes.feel(feeling, slop_rad, self._known == 3):
             loop.bias = self.pushes.bias_before
             self._orders["gyro_bias"] = loop.bias
+        elif self.pushes.drifts:
+            loop.doubt_bias()
         return pushed
 
     def _know_again(self, sighting: Sighting) -> None:

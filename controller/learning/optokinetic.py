@@ -26,7 +26,7 @@ JOLT_RAD = math.radians(3)  # how far a second of driving tips the felt vertical
 FIRST_UP_RAD = math.radians(5)
 FARTHEST_RAD = 0.15  # from the keyframe
 LONGEST_BLIND_S = 2.0
-CREEP_RAD_S = math.radians(0.3)
+CREEP_RAD_S, JUMP_RAD_S = math.radians(0.3), math.radians(4)
 IDENTITY = np.eye(3)
 _ROWS = np.eye(13)
 
@@ -78,6 +78,10 @@ class Optokinetic:
         change[ATTITUDE] = change[KEYFRAME] = 0
         change[UP, ATTITUDE] = np.cross(IDENTITY, self.up)
         self._covariance, self._keyframe = change @ self._covariance @ change.T, None
+
+    def doubt_bias(self) -> None:
+        """Allow that it has jumped."""
+        self._covariance[BIAS, BIAS] += JUMP_RAD_S**2 * IDENTITY
 
     def _measure(self, sensitivity: Array, miss: Array, noise: Array) -> None:
         shared = self._covariance @ sensitivity.T

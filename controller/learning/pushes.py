@@ -81,6 +81,7 @@ def _is_drift(feelings: list[Feeling]) -> bool:
 class Pushes:
     def __init__(self) -> None:
         self.count = 0
+        self.drifts = False  # as has been found in the last frame
         self.last: Push | None = None
         self.reset()
 
@@ -103,6 +104,7 @@ class Pushes:
     def feel(self, now: Feeling, slop_rad: float, gyro_known: bool) -> bool:
         """Whether the camera is being pushed."""
         self._recent = [*(each for each in self._recent if each.t > now.t - SPAN_S), now]
+        self.drifts = False
         self._episode = [*self._episode, now] if self._open else self._recent
         error = _lasting_error(self._recent) - SMALLEST_RAD - slop_rad
         if error > 0 and now.t > self._deaf_until_s:
@@ -116,7 +118,7 @@ class Pushes:
     def _judge(self, push: Push, now_s: float) -> None:
         lasted_s, is_over = now_s - self._episode[0].t, now_s > push.t + OVER_S
         since = [each for each in self._episode if each.t > self._episode[0].t + SPAN_S / 2]
-        drifts = lasted_s > DRIFT_S and len(since) > 5 and _is_drift(since)
+        self.drifts = drifts = lasted_s > DRIFT_S and len(since) > 5 and _is_drift(since)
         in_step = (is_over or lasted_s > DOUBT_S) and len(since) > 12 and _in_step(since)
         if lasted_s > LONGEST_S or drifts or in_step:
             self._open, self._deaf_until_s = None, now_s + DEAF_S

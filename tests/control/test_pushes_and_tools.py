@@ -47,9 +47,11 @@ def test_a_changed_rig_is_learnt_and_is_no_push(learnt_state):
 def test_a_jump_in_the_gyros_bias_is_no_push(learnt_state):
     rig, eye = _started(learnt_state, "self.pushes")
     rig.run(eye, 2)
+    before = eye.calibration.gyro_bias
     rig.step_gyro_bias(4)
     rig.run(eye, 10)
     assert (eye.status.pushes, eye.status.state) == (0, "follow")
+    assert np.degrees(np.subtract(eye.calibration.gyro_bias, before)) == pytest.approx([4, 4, 4], abs=0.5)
 
 
 @pytest.fixture(scope="module")
