@@ -11,7 +11,7 @@ from controller.learning.model import Array
 STREAMS_PX = 0.15
 STRIPS, FEWEST_STRIPS = 8, 5
 MEMORY_S, HABIT_S, RETURN_S = 0.1, 2.0, 0.3
-STRAYS_COSINE, NEW_HABIT_S = math.cos(math.radians(40)), 0.7
+STRAYS_COSINE, FIRST_HELD_S, LONGEST_HELD_S = math.cos(math.radians(40)), 0.7, 3.0
 CALM_RAD_S, STANDS_AFTER_S = math.radians(1), 1.0
 SOONEST_S, PATH_SINE = 0.8, 0.25  # nothing still is so near in the robot's path that it would be met sooner
 _AROUND = np.array([(math.sin(angle), 0, math.cos(angle)) for angle in np.radians(np.arange(0, 360, 15))])
@@ -45,7 +45,7 @@ class Travel:
         self._on_base = self._habit = self.heading = np.array([0.0, 0, 1])  # the last in the camera's axes
         self._lines, self._support = np.zeros((3, 3)), np.zeros(1 + len(_AROUND))
         self.streaming = np.empty(0)  # each pixel's flow for a nearness of one
-        self._calm_s = self._strayed_s = 0.0
+        self._calm_s, self._held_s = 0.0, FIRST_HELD_S
         self.usual_nearness = 0.0  # of the things that stream past, or 0 if too few do
 
     @property
@@ -68,10 +68,14 @@ class Travel:
         self.streaming = step.plane.streaming(self.heading)
 
     def _get_used(self, gap_s: float) -> None:
-        strays = self._on_base @ self._habit < STRAYS_COSINE
-        self._strayed_s = self._strayed_s + gap_s if strays else 0
-        if not strays or self._strayed_s > NEW_HABIT_S:
-            self._habit = _eased(self._habit, self._on_base, 1 if strays else gap_s / HABIT_S)
+        """The longer that a heading has held, the longer must another to replace it."""
+        if self._on_base @ self._habit > STRAYS_COSINE:
+            self._habit = _eased(self._habit, self._on_base, gap_s / HABIT_S)
+            self._held_s = min(self._held_s + gap_s, LONGEST_HELD_S)
+        elif self._held_s > 0:
+            self._held_s -= gap_s
+        else:
+            self._habit = self._on_base
 
     def _follow(self, step: Step, flow: Flow, strips: Array) -> None:
         """Try the last heading and others around the horizon, and refine the one that has lately done best."""

@@ -14,13 +14,18 @@ SMALLEST_RAD_S = math.radians(0.15)
 GENTLE_RAD_S = math.radians(2.5)  # beside less motion than this, an error would look larger than it is
 LASTING = 0.3  # the share of a channel's error that the last window's pattern must account for
 RECENT_WINDOWS = 3
-SMALLEST_ZOOM = 0.1
+SMALLEST_ZOOM, VERGED_RAD = 0.1, math.radians(0.05)
 ZOOM_NEEDS_RAD_S = math.radians(0.7)  # a smaller forecast is mostly the gyro's noise
 
 
 def smoothed(values: Array) -> Array:
     total = np.cumsum(values - values.mean(axis=0), axis=0)
     return np.asarray((total[SMOOTHING_FRAMES:] - total[:-SMOOTHING_FRAMES]) / SMOOTHING_FRAMES)
+
+
+def _has_verged(window: Window) -> bool:
+    moves = zip(window.chain.joints, window.motions.commands, strict=True)
+    return any(joint.role == "vergence" and np.ptp(commands) > VERGED_RAD for joint, commands in moves)
 
 
 class Surprise:
@@ -52,8 +57,8 @@ class Surprise:
 
         A steadied camera barely moves, so a new lens shows only in the size of what little motion is left.
         """
-        # What little is left after a saccade is the servos' settling, whose size the model knows poorly.
-        if window.has_saccade:
+        # What little is left after a saccade, or as two eyes verge, is the servos' settling, which is poorly known.
+        if window.has_saccade or _has_verged(window):
             return False
         forecast, misses = (window.centred(values)[:, :2].ravel() for values in (seen.turns[:, 0], seen.misses))
         power = forecast @ forecast + 1e-18
