@@ -5,7 +5,7 @@ BIN := .venv/bin
 CYTHON := $(shell find rtcore boards firmware_bridge -name '*.pyx' -o -name '*.pxd')
 STUBS := $(subst /,.,$(basename $(shell find rtcore boards firmware_bridge -name '*.pyi')))
 
-.PHONY: build demo test test-arm yarp test-yarp lint bench clean
+.PHONY: build demo test test-studies test-arm yarp test-yarp lint bench clean
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -25,6 +25,10 @@ STUBS := $(subst /,.,$(basename $(shell find rtcore boards firmware_bridge -name
 	$(BIN)/pip install --quiet --requirement tools/peers.txt
 	touch $@
 
+.venv/studies: .venv/installed
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[studies]'
+	touch $@
+
 build: .venv/built
 
 demo: build
@@ -36,8 +40,11 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
 test: build
 	nice -n 19 $(PYTEST) $(SIMULATED) > .venv/simulated.log 2>&1 & \
-	$(PYTEST) $(addprefix --ignore=,$(SIMULATED) tests/yarp); live=$$?; \
+	$(PYTEST) $(addprefix --ignore=,$(SIMULATED) tests/quick_runs tests/yarp); live=$$?; \
 	wait $$!; simulated=$$?; cat .venv/simulated.log; exit $$((live || simulated))
+
+test-studies: build .venv/studies
+	$(PYTEST) tests/quick_runs
 
 test-arm: .venv/installed
 	$(BIN)/python -m tools.arm

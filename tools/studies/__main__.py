@@ -2,11 +2,12 @@
 
 import argparse
 import importlib
+import pkgutil
 from pathlib import Path
 
 from controller.ui.cli import use_one_thread
 
-NAMES = "field-maps", "gaze-decomposition", "efficient-coding"
+NAMES = [each.name.replace("_", "-") for each in pkgutil.iter_modules([str(Path(__file__).parent)]) if each.ispkg]
 
 
 def main() -> None:
@@ -24,7 +25,11 @@ def main() -> None:
     except OSError as error:
         parser.error(f"cannot make the folder {out}: {error.strerror}")
     use_one_thread()
-    importlib.import_module(f"tools.studies.{options.name.replace('-', '_')}").run(options.quick, options.seed, out)
+    try:
+        study = importlib.import_module(f"tools.studies.{options.name.replace('-', '_')}")
+    except ModuleNotFoundError as error:
+        parser.error(f"{options.name} needs {error.name}; pip install --editable '.[studies]'")
+    study.run(options.quick, options.seed, out)
     print(f"\nTables and plots are in {out}")
 
 
