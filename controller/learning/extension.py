@@ -73,7 +73,7 @@ class Extension:
         if not (toolkit := self.toolkit) or calibrator.asked:
             return None
         if calibrator.may_move:
-            probe.see(sighting, now_s)
+            probe.see(sighting, now_s, wary=len(toolkit.configurations) > 1)
         else:
             probe.put_off(sighting)
         if not calibrator.has_model:

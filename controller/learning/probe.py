@@ -7,7 +7,7 @@ import numpy as np
 from controller.learning.model import Array
 from controller.learning.window import Sighting
 
-RADIUS_RAD, HERTZ, LASTS_S = math.radians(4), 1.5, 1.3  # the tick's easing leaves about half of this radius
+RADIUS_RAD, HERTZ, LASTS_S = math.radians(4), 1.5, 1.3  # the tick's easing leaves about two thirds of this radius
 BREAK_S, CUT = 0.25, 0.05
 CLEAR_S, REST_S = 0.1, 4.0
 FIRST_RETRY_S, LONGEST_RETRY_S = LASTS_S / 2, 30.0
@@ -21,13 +21,13 @@ class Probe:
         self._retry_s = FIRST_RETRY_S
         self.share = 0.0  # how far along it is
 
-    def see(self, sighting: Sighting, now_s: float) -> None:
-        """`now_s` need only count the time in which frames come."""
+    def see(self, sighting: Sighting, now_s: float, wary: bool) -> None:
+        """`now_s` need only count the time in which frames come. If `wary`, one spoilt frame is a break."""
         if sighting.trusted or sighting.saccading:
             self._good_s = now_s
         else:
             self._bad_s = now_s
-            if now_s > self._good_s + BREAK_S or sighting.slip.confidence < CUT:
+            if now_s > self._good_s + BREAK_S or (wary and sighting.slip.confidence < CUT):
                 self.wanted, self._began_s = self.wanted or self._good_s > -math.inf, None
         if self._began_s is None and self.wanted and now_s > max(self._bad_s + CLEAR_S, self._rested_s):
             # A view that breaks again and again, as behind a wiper, must not keep the camera circling.

@@ -62,6 +62,8 @@ def _lasting_error(feelings: list[Feeling]) -> float:
 
 def _in_step(feelings: list[Feeling]) -> bool:
     """Six smooth causes can fit any short error, so each half must be foretold from the other."""
+    if np.ptp(np.cumsum([each.seen for each in feelings], axis=0), axis=0).max() < SMALLEST_RAD / 2:
+        return False  # only a joint beneath the gyro has felt it
     errors, causes = (smoothed(np.array(part)) for part in list(zip(*feelings, strict=True))[1:3])
     ridge, left = (0.01 * np.sum(errors**2) + 1e-15) * np.eye(causes.shape[1]), 0.0
     early = np.arange(len(errors)) < len(errors) / 2
@@ -75,7 +77,8 @@ def _is_drift(feelings: list[Feeling]) -> bool:
     """A gyro whose bias has jumped errs at one rate, and the joints feel nothing of it."""
     thirds = np.array([part.mean(axis=0) for part in np.array_split(np.array([each.seen for each in feelings]), 3)])
     seen, felt = _errors(feelings)
-    return felt < seen / 2 and math.hypot(*np.ptp(thirds, axis=0)) < STEADY * math.hypot(*thirds.mean(axis=0))
+    is_steady = math.hypot(*np.ptp(thirds, axis=0)) < STEADY * math.hypot(*thirds.mean(axis=0))
+    return is_steady and seen > max(2 * felt, SMALLEST_RAD)
 
 
 class Pushes:
