@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boards.sim.arrays import Doubles
 
 REACH_M = 0.2
 RATE_HZ = 100
-PERIOD_S = 3.777  # not a whole number of samples, so that no sample of the test is also one of the training
+PERIOD_S = 3.7713  # not a whole number of samples, so that no sample of the test is also one of the training
 MIDDLE_RAD, SWING_RAD = np.radians([45.0, 70.0]), np.radians(40.0)
 CYCLES = (1, 2)  # of shoulder and elbow in a period
 
@@ -34,11 +35,11 @@ def swing(times_s: Doubles, phases_rad: Doubles, cycles: tuple[float, float] = C
     return Movement(MIDDLE_RAD + SWING_RAD * np.sin(turned_rad), SWING_RAD * speeds_rad_s * np.cos(turned_rad))
 
 
-def _links_m(angles_rad: Doubles, tool_m: complex) -> np.typing.NDArray[np.complex128]:
+def _links_m(angles_rad: Doubles, tool_m: complex) -> NDArray[np.complex128]:
     """Each link as x + iy. The tool is part of the last link: its real part lies along it, and the rest across."""
     lengths_m = np.full(angles_rad.shape[-1], REACH_M / angles_rad.shape[-1], complex)
     lengths_m[-1] += tool_m
-    return lengths_m * np.exp(1j * np.cumsum(angles_rad, axis=-1))
+    return np.asarray(lengths_m * np.exp(1j * np.cumsum(angles_rad, axis=-1)))
 
 
 def tip_m(angles_rad: Doubles, tool_m: complex = 0) -> Doubles:

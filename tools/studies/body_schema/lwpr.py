@@ -3,9 +3,10 @@
 Gaussian receptive fields are laid down wherever the inputs go. Each fits a linear model by incremental partial least
 squares, and learns its own widths by descending its leave-one-out error. A prediction is the fields' weighted mean.
 
-Unlike the original, a field has every projection from birth and starts from the first width, not its neighbour's. The
-forgetting is constant, the metric is diagonal, a step of it is clipped where the original halves its rate, and there is
-no pruning, no second-order learning of rates and no confidence bound.
+Unlike the original, a field never adds to its first two projections, has a small ridge on its slopes, and starts from a
+set width instead of its neighbour's. Forgetting is constant, the metric is diagonal and starts to learn after a set
+number of samples, and a large step of it is clipped where the original halves its rate. There is no pruning, no
+second-order learning of rates and no confidence bound.
 
 Symbols: x is the input and y the output, w a field's weight for x, z the scores of x along a field's projections, and
 M the root of a field's metric, so that w = exp(-|M (x - centre)|² / 2).
@@ -20,25 +21,29 @@ from boards.sim.arrays import Doubles
 
 Fields = NDArray[Any]  # one record for each field
 
+_PROJECTIONS = 2
+_RIDGE = 1e-3  # along a path a score can hardly vary, and its slope would then be wild
 _LEAST_WEIGHT, _TINY = 1e-3, 1e-10
 _LARGEST_STEP = 0.1  # of M
 _SETTLED_SAMPLES = 20  # before which a field's errors say more of its youth than of its width
 
 
 class Settings(NamedTuple):
-    width: float = 0.5  # of a new field, in standard deviations of the input
-    retention: float = 0.99  # what a field keeps of its sums at each sample that it sees
+    width: float = 0.3  # of a new field, in standard deviations of the input
+    retention: float = 0.98  # what a field keeps of its sums at each sample that it sees
     birth_weight: float = 0.2  # a sample that no field weighs this much gets a field of its own
-    width_rate: float = 10.0
+    width_rate: float = 50.0
     narrowness_penalty: float = 1e-6
 
 
 def _record(inputs: int) -> np.dtype[Any]:
-    scalars = "samples", "sum_w", "mean_y", "sum_unseen_error2", "sum_seen_error2"
-    vectors = "centre", "M", "mean_x", "sum_zz", "sum_zy", "error_trace", "leverage_trace"
-    matrices = "sum_xy", "sum_xz"  # a row for each projection
-    shapes = (scalars, ()), (vectors, (inputs,)), (matrices, (inputs, inputs))
-    return np.dtype([(name, float, shape) for names, shape in shapes for name in names])
+    layout: list[tuple[tuple[int, ...], tuple[str, ...]]] = [
+        ((), ("samples", "sum_w", "mean_y", "sum_unseen_error2", "sum_seen_error2")),
+        ((inputs,), ("centre", "M", "mean_x")),
+        ((_PROJECTIONS,), ("sum_zz", "sum_zy", "error_trace", "leverage_trace")),
+        ((_PROJECTIONS, inputs), ("sum_xy", "sum_xz")),
+    ]
+    return np.dtype([(name, float, shape) for shape, names in layout for name in names])
 
 
 def _weights(fields: Fields, x: Doubles) -> Doubles:
@@ -50,8 +55,8 @@ def _project(fields: Fields, x: Doubles) -> tuple[Doubles, Doubles]:
     directions = fields["sum_xy"] / (np.linalg.norm(fields["sum_xy"], axis=2, keepdims=True) + _TINY)
     loadings = fields["sum_xz"] / fields["sum_zz"][:, :, None]
     rest = x - fields["mean_x"]
-    z, rests = np.empty_like(rest), np.empty_like(loadings)
-    for projection in range(len(x)):
+    z, rests = np.empty(loadings.shape[:2]), np.empty_like(loadings)
+    for projection in range(_PROJECTIONS):
         rests[:, projection] = rest
         z[:, projection] = (directions[:, projection] * rest).sum(axis=1)
         rest = rest - z[:, projection, None] * loadings[:, projection]
@@ -115,8 +120,9 @@ class Lwpr:
         shares = _shares(fields, z)
         errors = (y - fields["mean_y"])[:, None] - np.cumsum(shares, axis=1)
         targets, wz = errors + shares, w[:, None] * z
-        self._accumulate(fields, sum_zz=wz * z + _TINY, sum_zy=wz * targets, sum_xz=wz[:, :, None] * rests)
-        # The directions forget ten times more slowly, or the slopes along them would never catch up.
+        self._accumulate(fields, sum_zz=w[:, None] * (z**2 + _RIDGE), sum_zy=wz * targets)
+        self._accumulate(fields, sum_xz=wz[:, :, None] * rests)
+        # The directions forget ten times more slowly, so that the slopes along them can keep up.
         fields["sum_xy"] *= 1 - (1 - self._settings.retention) / 10
         fields["sum_xy"] += (w[:, None] * targets)[:, :, None] * rests
         return z, errors[:, -1]
