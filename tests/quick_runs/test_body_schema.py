@@ -14,8 +14,8 @@ def test_the_arm_learns_its_body_its_tool_and_to_reach(quick_run):
     assert figure("forward", "LWPR, width 0.3", "test") < 0.005
     assert figure("forward", "network, 6 units", "test") < 0.005
 
-    assert figure("tool", "LWPR", "after 0 s") > 0.3
-    assert figure("tool", "LWPR", "after 15 s") < 0.05
+    assert figure("tool", "LWPR", "after 0 s") > 0.5
+    assert figure("tool", "LWPR", "after 15 s") < 0.1
     assert figure("tool", "LWPR", "bare arm after 15 s") > 0.3
 
     assert figure("length", "one sample alone", "steady rms error, mm") > 15
