@@ -1,0 +1,63 @@
+"""Our figures beside the published findings, which the source gives in words alone."""
+
+from pathlib import Path
+
+import numpy as np
+
+from controller.learning.model import Array
+from tools.studies.gaze_following.butterworth import TRIALS, accuracy_percent
+from tools.studies.gaze_following.course import ATTENTIVE, CONTROL, Course
+from tools.studies.gaze_following.mirror import SPOTS_DEG, mirror_like
+from tools.studies.gaze_following.senses import HALF_VIEW_DEG
+from tools.studies.output import publish_table
+
+RELIABLE_PERCENT = 75
+
+
+def _reliable_from(ages_s: Array, accuracy: Array) -> str:
+    lasting = np.logical_and.accumulate(accuracy[::-1] >= RELIABLE_PERCENT)[::-1]
+    return str(ages_s[lasting][0]) if lasting.any() else "never"
+
+
+def publish_trials(course: Course, out: Path) -> None:
+    ours, control = (accuracy_percent(course.tally, group) for group in (ATTENTIVE, CONTROL))
+    coded = 100 * (course.tally.correct + course.tally.wrong)[-1, :, ATTENTIVE].mean(axis=-1)
+    rows = [
+        [
+            trial.name,
+            trial.published,
+            _reliable_from(course.ages_s, ours[:, kind]),
+            *(f"{each[kind]:.0f}" for each in (ours[0], ours[1:].min(axis=0), ours[-1], control[-1], coded)),
+        ]
+        for kind, trial in enumerate(TRIALS)
+    ]
+    headings = ["Target", "Published", "Reliable from, s", "Newborn", "Lowest", "Grown", "Control", "Coded"]
+    title = f"Butterworth's trials: accuracy in %, reliable once it stays at {RELIABLE_PERCENT} or more"
+    publish_table(out / "trials.csv", title, headings, rows)
+
+
+def _spread(by_infant: Array, decimals: int) -> str:
+    return f"{by_infant.mean():.{decimals}f} ± {by_infant.std(ddof=1):.{decimals}f}"
+
+
+def publish_units(course: Course, out: Path) -> None:
+    recordings = {
+        "Newborn": course.newborn.watching[ATTENTIVE],
+        "Grown": course.grown.watching[ATTENTIVE],
+        "Grown, head only": course.grown.head_only[ATTENTIVE],
+        "Grown, eyes only": course.grown.eyes_only[ATTENTIVE],
+        "Control": course.grown.watching[CONTROL],
+    }
+    in_view = np.abs(SPOTS_DEG) <= HALF_VIEW_DEG
+    rows = [
+        [name, *(_spread(100 * mirror_like(each)[:, units].mean(axis=1), 0) for units in (in_view, ~in_view))]
+        for name, each in recordings.items()
+    ]
+    title = "Mirror-like premotor units in %, mean and s.d. over infants; the source predicts them, and gives no count"
+    publish_table(out / "mirror.csv", title, ["Infants", "Aimed in view", "Aimed out of view"], rows)
+
+
+def publish_reward(course: Course, out: Path) -> None:
+    groups = {"Attentive": ATTENTIVE, "Random": CONTROL}
+    rows = [[name, _spread(course.last_reward[group], 3)] for name, group in groups.items()]
+    publish_table(out / "reward.csv", "Everyday life, once grown", ["Caregiver", "Reward a second"], rows)
