@@ -20,7 +20,7 @@ class Trial(NamedTuple):
 TRIALS = (
     Trial("30°", 30, 90, "at all ages"),
     Trial("60°", 60, 120, "at all ages"),
-    Trial("90° first", 90, 150, "early"),
+    Trial("90° first", 90, 150, "unclear"),
     Trial("90° second", 90, 30, "half at 6 months, all at 18"),
     Trial("120°", 120, 60, "at no age"),
     Trial("150°", 150, 90, "at no age"),
@@ -54,7 +54,7 @@ def _run(infants: Infants, trial: Trial, rng: np.random.Generator) -> tuple[Arra
     toys = np.isin(np.abs(BEARINGS_DEG), (trial.target_deg, trial.distractor_deg))
     watched_deg = np.tile(_SIDES * trial.target_deg, (len(infants), 1))
     scene = staged(np.tile(toys, (*watched_deg.shape, 1)), watched_deg)
-    turned_deg = BEARINGS_DEG[_first_turns(infants, Senses(scene), rng)]
+    turned_deg = BEARINGS_DEG[_first_turns(infants, Senses(scene, infants.vision), rng)]
     return _share_near(turned_deg, trial.target_deg), _share_near(turned_deg, trial.distractor_deg)
 
 

@@ -12,8 +12,8 @@ from tools.studies.output import progress
 
 # The groups alternate along the infants' axis. Only the control's caregiver looks at random.
 ATTENTIVE, CONTROL = slice(0, None, 2), slice(1, None, 2)
-_FIRST_AGE_S = 500
-_EXAMS = 25
+_FIRST_AGE_S = 2000
+_EXAMS = 30
 
 
 class Course(NamedTuple):
@@ -24,9 +24,9 @@ class Course(NamedTuple):
     grown: Recording
 
 
-def bring_up(group_size: int, life_s: int, seed: int) -> Course:
+def bring_up(vision: Array, group_size: int, life_s: int, seed: int) -> Course:
     life_rng, exam_rng = np.random.default_rng(seed).spawn(2)
-    nursery = Nursery(np.tile([True, False], group_size), life_rng)
+    nursery = Nursery(np.tile([True, False], group_size), vision, life_rng)
     ages_s = np.append(0, np.geomspace(_FIRST_AGE_S, life_s, _EXAMS).round().astype(int))
     newborn, tallies, rewards = record(nursery.infants), [examine(nursery.infants, exam_rng)], []
     for seconds in progress(np.diff(ages_s).tolist(), "Growing up"):

@@ -17,7 +17,8 @@ _SCENE_LASTS_S = (3, 9)
 
 
 class Infants:
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, vision: Array) -> None:
+        self.vision = vision
         self._actor, self._critic = np.zeros((count, FEATURES, SECTORS)), np.zeros((count, FEATURES, 1))
 
     def __len__(self) -> int:
@@ -43,15 +44,15 @@ def choose(activity: Array, rng: np.random.Generator) -> Indices:
 class Nursery:
     """Everyday life, in one room for each infant. All learning happens here."""
 
-    def __init__(self, attentive: Mask, rng: np.random.Generator) -> None:
-        self.infants = Infants(len(attentive))
+    def __init__(self, attentive: Mask, vision: Array, rng: np.random.Generator) -> None:
+        self.infants = Infants(len(attentive), vision)
         self._attentive, self._rng = attentive[:, None], rng
-        self._senses, self._scene_left_s = Senses(everyday(self._attentive, rng)), 0
+        self._senses, self._scene_left_s = Senses(everyday(self._attentive, rng), vision), 0
         self._features, _ = self._senses.look(np.full(self._attentive.shape, AHEAD))
 
     def live(self, seconds: int) -> Array:
         """Each infant's mean reward over this time."""
-        return np.asarray(sum(self._step() for _ in range(seconds)))[:, 0] / seconds
+        return np.asarray(sum(self._step()[:, 0] for _ in range(seconds)) / seconds)
 
     def _step(self) -> Array:
         if self._scene_left_s == 0:

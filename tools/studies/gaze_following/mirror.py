@@ -17,7 +17,7 @@ _LEAST_GAIN = 2.0
 class Recording(NamedTuple):
     """Activity by infant, spot and unit. The unit that looks at the caregiver is left out."""
 
-    toy: Array  # a toy is at the spot, and no face is to be seen
+    toy: Array  # a toy is at the spot, and the caregiver's gaze is hidden
     watching: Array  # there is no toy, and the caregiver looks at the spot
     head_only: Array
     eyes_only: Array
@@ -25,7 +25,7 @@ class Recording(NamedTuple):
 
 def _activity(infants: Infants, toys: Mask, *hidden: slice) -> Array:
     scene = staged(np.tile(toys, (len(infants), 1, 1)), np.tile(SPOTS_DEG, (len(infants), 1)))
-    features, _ = Senses(scene).look(np.full(scene.eyes_deg.shape, AHEAD))
+    features, _ = Senses(scene, infants.vision).look(np.full(scene.eyes_deg.shape, AHEAD))
     for cue in hidden:
         features[..., cue] = 0.0
     return infants.premotor(features)[..., TOY_SECTORS]

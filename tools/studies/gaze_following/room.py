@@ -51,7 +51,7 @@ def staged(toys: Mask, watched_deg: Array) -> Scene:
 
 
 def everyday(attentive: Mask, rng: np.random.Generator) -> Scene:
-    """Toys at any bearing. An attentive caregiver looks at the most salient, and another where a toy might have been."""
+    """Toys at any bearing. An attentive caregiver looks at the most salient, and any other at a random spot."""
     shape = attentive.shape
     salience = np.zeros((*shape, SECTORS))
     counts = rng.integers(1, _MOST_TOYS + 1, shape)

@@ -19,21 +19,24 @@ def _reliable_from(ages_s: Array, accuracy: Array) -> str:
     return str(ages_s[lasting][0]) if lasting.any() else "never"
 
 
-def publish_trials(course: Course, out: Path) -> None:
+def publish_trials(course: Course, vision: str, out: Path) -> None:
     ours, control = (accuracy_percent(course.tally, group) for group in (ATTENTIVE, CONTROL))
-    coded = 100 * (course.tally.correct + course.tally.wrong)[-1, :, ATTENTIVE].mean(axis=-1)
+    hits = [100 * course.tally.correct[-1, :, group].mean(axis=-1) for group in (ATTENTIVE, CONTROL)]
     rows = [
         [
             trial.name,
             trial.published,
             _reliable_from(course.ages_s, ours[:, kind]),
-            *(f"{each[kind]:.0f}" for each in (ours[0], ours[1:].min(axis=0), ours[-1], control[-1], coded)),
+            *("none coded" if np.isnan(each[kind]) else f"{each[kind]:.0f}" for each in (ours[-1], control[-1], *hits)),
         ]
         for kind, trial in enumerate(TRIALS)
     ]
-    headings = ["Target", "Published", "Reliable from, s", "Newborn", "Lowest", "Grown", "Control", "Coded"]
-    title = f"Butterworth's trials: accuracy in %, reliable once it stays at {RELIABLE_PERCENT} or more"
-    publish_table(out / "trials.csv", title, headings, rows)
+    headings = ["Target", "Published", "Reliable from, s", "Accuracy", "Control's", "Hits", "Control's hits"]
+    title = (
+        f"Butterworth's trials with {vision} vision, in % once grown. Accuracy is of the coded trials, and hits of all."
+        f"\nReliable: accuracy stays at {RELIABLE_PERCENT} or more."
+    )
+    publish_table(out / f"trials-{vision}.csv", title, headings, rows)
 
 
 def _spread(by_infant: Array, decimals: int) -> str:
