@@ -129,7 +129,7 @@ def test_the_mask_of_a_large_target_does_not_blind_a_calibration(looker):
     robot.eye.track("detections")
     assert robot.eye.add_detection(robot.frames[-1].stamp_s, 160, 120, 280, 220)
     robot.run(0.1).eye.calibrate()
-    assert robot.run(3).eye._target_box is None
+    assert robot.run(3).eye._masks.usable((320, 240)) is None
 
 
 def test_a_patch_outlasts_a_long_hold(looker):
