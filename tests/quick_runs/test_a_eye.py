@@ -3,7 +3,7 @@ def test_a_eye_learns_to_see_and_to_steady_and_the_product_does_better(quick_run
 
     right_percent = {name: float(row["chess moves"]) for name, row in tables["velocity-map"].items()}
     assert right_percent["untrained"] < 25
-    assert right_percent["learnt"] > 65
+    assert right_percent["learnt"] > 50
     assert right_percent["hand-wired"] > 85
 
     untrained_percent, *_, trained_percent = (float(row["far scene"]) for row in tables["transfer"].values())

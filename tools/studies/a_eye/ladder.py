@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boards.sim import Controller, RigSpec
+from boards.sim import Controller, RigSpec, SimRig
 from controller.learning.model import Array
 from rtcore.parameter import Value
 from steadygaze import Stabilizer
@@ -26,7 +26,7 @@ _BARE: dict[str, Value] = {
     "reflex.backlash": 0,
     "reflex.rbf": False,
 }
-# The Stabilizer refines its model, and so its networks, only when it gets more than five frames a second.
+# Five frames a second is below the eight that the Stabilizer asks for. It calibrates, but never trains its networks.
 _ADDITIONS: tuple[tuple[str, dict[str, Value], float], ...] = (
     ("Stabilizer, bare", {}, 5),
     ("+ reflex.optokinetic", {"reflex.optokinetic": True}, 5),
@@ -51,6 +51,8 @@ def _trial(spec: RigSpec, controller: Controller, begins_s: float, lead_s: float
 
 def _paper_rungs(spec: RigSpec, sight: Sight, weights: Array, trained_s: int) -> Iterator[tuple[str, AEye]]:
     yield "Untrained", AEye(VelocityMap(sight.weights), np.zeros_like(weights), learns=False)
+    wiring = VelocityMap.hand_wired(SimRig(spec).truth).weights
+    yield f"{PAPER}, hand-wired map", AEye(VelocityMap(wiring), train(spec, VelocityMap(wiring), trained_s)[-1])
     yield f"{PAPER}, learning stopped", AEye(VelocityMap(sight.weights), weights, learns=False)
     yield PAPER, AEye(VelocityMap(sight.weights), weights)
     yield "+ OKN", AEye(VelocityMap(sight.weights), weights, okn=True)

@@ -17,7 +17,8 @@ def _draw_transfer(axes: Axes, outcome: Outcome, joint: int, name: str) -> None:
     transfer = outcome.transfers[joint]
     axes.plot(transfer.readings_deg_s, transfer.commands_deg_s, color="black", lw=1, label="correct")
     for scene, course in outcome.courses.items():
-        axes.plot(transfer.readings_deg_s, transfer.learnt_deg_s(course[-1]), color=_COLOURS[scene], label=scene)
+        label = f"learnt, {scene}"
+        axes.plot(transfer.readings_deg_s, transfer.learnt_deg_s(course[-1]), color=_COLOURS[scene], label=label)
     axes.set(title=f"The first robot's {name}", xlabel="gyro reading, °/s", ylabel="motor command, °/s")
     axes.legend(fontsize="small")
 
@@ -54,7 +55,8 @@ def _draw_ladder(drift: Axes, shake: Axes, outcomes: Sequence[Outcome]) -> None:
 
 def draw(outcomes: Sequence[Outcome], path: Path) -> None:
     figure = Figure(figsize=(11.5, 6.4), layout="constrained")
-    above, below = (figure.add_subfigure(place) for place in figure.add_gridspec(2))
+    grid = figure.add_gridspec(2)
+    above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     seeing, steadying, pan, tilt = above.subplots(1, 4)
     _draw_curves(seeing, steadying, outcomes)
     _draw_transfer(pan, outcomes[0], 0, "pan")

@@ -35,7 +35,7 @@ _BETWEEN_RAD_S = (_READINGS_RAD_S[1:] + _READINGS_RAD_S[:-1]) / 2
 
 
 def activities(readings_rad_s: Array | tuple[float, float]) -> Array:
-    return _ACTIVITIES[_BETWEEN_RAD_S.searchsorted(readings_rad_s)]
+    return np.asarray(_ACTIVITIES[_BETWEEN_RAD_S.searchsorted(readings_rad_s)])
 
 
 class AEye(Deaf):
