@@ -5,7 +5,7 @@ BIN := .venv/bin
 CYTHON := $(shell find rtcore boards firmware_bridge -name '*.pyx' -o -name '*.pxd')
 STUBS := $(subst /,.,$(basename $(shell find rtcore boards firmware_bridge -name '*.pyi')))
 
-.PHONY: build demo test test-studies test-arm yarp test-yarp lint bench clean
+.PHONY: build demo studies test test-studies test-arm yarp test-yarp lint bench clean
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -25,8 +25,9 @@ STUBS := $(subst /,.,$(basename $(shell find rtcore boards firmware_bridge -name
 	$(BIN)/pip install --quiet --requirement tools/peers.txt
 	touch $@
 
+# By its name, pip finds the project installed, and so does not compile it again.
 .venv/studies: .venv/installed
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.[studies]'
+	$(BIN)/pip install --quiet 'steadygaze[studies]'
 	touch $@
 
 build: .venv/built
@@ -43,7 +44,9 @@ test: build
 	$(PYTEST) $(addprefix --ignore=,$(SIMULATED) tests/quick_runs tests/yarp); live=$$?; \
 	wait $$!; simulated=$$?; cat .venv/simulated.log; exit $$((live || simulated))
 
-test-studies: build .venv/studies
+studies: build .venv/studies
+
+test-studies: studies
 	$(PYTEST) tests/quick_runs
 
 test-arm: .venv/installed

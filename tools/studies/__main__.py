@@ -28,7 +28,7 @@ def main() -> None:
     try:
         study = importlib.import_module(f"tools.studies.{options.name.replace('-', '_')}")
     except ModuleNotFoundError as error:
-        parser.error(f"{options.name} needs {error.name}; pip install --editable '.[studies]'")
+        parser.error(f"{options.name} needs {error.name}; run make studies, or install the extra of that name")
     study.run(options.quick, options.seed, out)
     print(f"\nTables and plots are in {out}")
 
