@@ -44,7 +44,7 @@ def speak(speaker: Speaker, count: int, random: np.random.Generator) -> list[Sam
     vowels_hz, samples = targets_hz(speaker), []
     for number in progress(range(count), f"Listening to the {speaker.name}"):
         tract, pitch_hz = speaker.tract(_posture(speaker, random)), speaker.pitch_hz * random.uniform(0.9, 1.1)
-        sound, formants_hz = utter(tract, pitch_hz)
+        sound, formants_hz = utter(tract, pitch_hz, speaker.source)
         if number % _FULL_EVERY == 0:
             sound = synthesise(tract, pitch_hz)
         samples.append(Sample(sound, formants_hz, name_by_formants(formants_hz, vowels_hz)))

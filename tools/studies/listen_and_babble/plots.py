@@ -29,7 +29,7 @@ def _draw_formants(axes: Axes, speaker: Speaker, practices: Sequence[Practice], 
     f1_hz, f2_hz = speaker.utter(speaker.postures[NEUTRAL]).formants_hz
     axes.plot(f2_hz, f1_hz, "k*", label="[@], the start")
     axes.set(title="The best utterances", xlabel="F2, Hz", ylabel="F1, Hz", xlim=(3400, 700), ylim=(1200, 180))
-    axes.legend(fontsize="small", loc="lower right")
+    axes.legend(fontsize="small", loc="lower left")
 
 
 def _draw_effort(axes: Axes, practices: Sequence[Practice]) -> None:
@@ -53,7 +53,7 @@ def _draw_lips(axes: Axes, infant: Infant) -> None:
         postures[:, among("LP")] = protrusions[:, None]
         confidences = [infant.say(posture).confidences[vowel] for posture in postures]
         axes.plot(protrusions, confidences, c=_COLOURS[vowel], label=f"[{name}]")
-    axes.set(title="The model vowels, with the lips moved", xlabel="lip protrusion, 0 to 1", ylabel="confidence")
+    axes.set(title="Model vowels, lips moved", xlabel="lip protrusion, 0 to 1", ylabel="confidence")
     axes.legend(fontsize="small")
 
 

@@ -7,6 +7,7 @@ import multiprocessing
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ import vocaltractlab_cython as vtl
 from scipy.optimize import least_squares
 
 from controller.learning.model import Array
-from tools.studies.listen_and_babble.voice import Utterance, utter
+from tools.studies.listen_and_babble.voice import Utterance, measure_source, utter
 
 Result = TypeVar("Result")
 
@@ -45,8 +46,12 @@ class Speaker:
         tract[_MOVED] += posture * (self.highest - self.lowest)[_MOVED]
         return tract
 
+    @cached_property
+    def source(self) -> Array:
+        return measure_source([self.tract(posture) for posture in self.postures.values()], self.pitch_hz)
+
     def utter(self, posture: Array) -> Utterance:
-        return utter(self.tract(posture), self.pitch_hz)
+        return utter(self.tract(posture), self.pitch_hz, self.source)
 
     def areas_cm2(self, posture: Array) -> Array:
         return np.asarray(vtl.tract_state_to_tube_state(self.tract(posture), fast_calculation=True)["tube_area"])

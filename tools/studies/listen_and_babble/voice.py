@@ -1,5 +1,6 @@
 """Two ways to sound a posture of VocalTractLab's tract: its full synthesis, and a cheaper source and filter."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,10 +8,12 @@ import numpy as np
 import vocaltractlab_cython as vtl
 from numpy.typing import NDArray
 from scipy.io import wavfile
-from scipy.signal import find_peaks, resample_poly
+from scipy.signal import find_peaks, periodogram, resample_poly
 from scipy.signal.windows import tukey
 
 from controller.learning.model import Array
+
+Complex = NDArray[np.complex128]
 
 SYNTHESIS_RATE_HZ = 44100
 RATE_HZ = SYNTHESIS_RATE_HZ // 3
@@ -21,9 +24,8 @@ _SPECTRUM_POINTS = 1260
 _STEP_HZ = SYNTHESIS_RATE_HZ / _SPECTRUM_POINTS
 _HEARD_POINTS = round(RATE_HZ / 2 / _STEP_HZ) + 1
 _TIMES_S = np.arange(round(HEARD_S * RATE_HZ)) / RATE_HZ
-_SOURCE_GAIN = 0.015
-_SOFT_ABOVE_HZ = 2000.0
-_GLOTTAL_BANDWIDTH_HZ = 100.0
+_HIGHEST_HZ = 6500.0
+_GLOTTAL_BANDWIDTH_HZ = 200.0
 _MODAL_GLOTTIS: Array = vtl.get_shape("modal", "glottis")
 
 
@@ -42,27 +44,28 @@ def _formants_hz(magnitude: Array) -> Array:
     return np.asarray(_STEP_HZ * (peaks + 0.5 * (before - after) / (before - 2 * top + after)))
 
 
-def _source(harmonics_hz: Array) -> Array:
-    """The glottal pulse as the lips radiate it, shaped to resemble the full voice."""
-    numbers = harmonics_hz / harmonics_hz[0]
-    return np.asarray(_SOURCE_GAIN * numbers / (1 + (numbers / 1.2) ** 2) / np.hypot(1, harmonics_hz / _SOFT_ABOVE_HZ))
+def _spectrum(tract: Array) -> Complex:
+    transfer = vtl.tract_state_to_transfer_function(tract, _SPECTRUM_POINTS)
+    return np.asarray(transfer["magnitude_spectrum"] * np.exp(1j * transfer["phase_spectrum"]))[:_HEARD_POINTS]
 
 
-def _gains(spectrum: NDArray[np.complex128], harmonics_hz: Array) -> NDArray[np.complex128]:
+def _harmonics_hz(pitch_hz: float) -> Array:
+    return np.arange(pitch_hz, _HIGHEST_HZ, pitch_hz)
+
+
+def _gains(spectrum: Complex, harmonics_hz: Array) -> Complex:
     """The transfer function assumes a shut glottis. An open one damps the tract, so the response is made to decay."""
     response = np.fft.irfft(spectrum)
     delays_s = _TIMES_S[: len(response)]
     return np.asarray(np.exp(-np.pi * np.outer(2j * harmonics_hz + _GLOTTAL_BANDWIDTH_HZ, delays_s)) @ response)
 
 
-def utter(tract: Array, pitch_hz: float) -> Utterance:
-    """The cheap voice: harmonics through the tract's transfer function. It has no turbulence, and no onset."""
-    transfer = vtl.tract_state_to_transfer_function(tract, _SPECTRUM_POINTS)
-    magnitude, phase_rad = (transfer[name][:_HEARD_POINTS] for name in ("magnitude_spectrum", "phase_spectrum"))
-    harmonics_hz = np.arange(pitch_hz, RATE_HZ / 2, pitch_hz)
-    amplitudes = _source(harmonics_hz) * _gains(magnitude * np.exp(1j * phase_rad), harmonics_hz)
+def utter(tract: Array, pitch_hz: float, source: Array) -> Utterance:
+    """The cheap voice: the source's harmonics through the tract's transfer function. It has no turbulence."""
+    spectrum, harmonics_hz = _spectrum(tract), _harmonics_hz(pitch_hz)[: len(source)]
+    amplitudes = source[: len(harmonics_hz)] * _gains(spectrum, harmonics_hz)
     sound = np.cos(2 * np.pi * np.outer(_TIMES_S, harmonics_hz) + np.angle(amplitudes)) @ np.abs(amplitudes)
-    return Utterance(sound, _formants_hz(magnitude) if sound.std() > QUIET_RMS else np.full(2, np.nan))
+    return Utterance(sound, _formants_hz(np.abs(spectrum)) if sound.std() > QUIET_RMS else np.full(2, np.nan))
 
 
 def synthesise(tract: Array, pitch_hz: float, duration_s: float = HEARD_S + 0.05) -> Array:
@@ -72,6 +75,16 @@ def synthesise(tract: Array, pitch_hz: float, duration_s: float = HEARD_S + 0.05
     # Two frames bound one stretch of sound. The tract is held still, and each further frame would rebuild its shape.
     sound = vtl.synth_block(np.tile(tract, (2, 1)), np.tile(glottis, (2, 1)), samples)[:samples]
     return np.asarray(resample_poly(sound, RATE_HZ, SYNTHESIS_RATE_HZ))
+
+
+def measure_source(tracts: Sequence[Array], pitch_hz: float) -> Array:
+    """The glottal source's amplitude by harmonic: the full voice of these tracts, with their filters divided out."""
+    harmonics_hz, sources = _harmonics_hz(pitch_hz), []
+    for tract in tracts:
+        bins_hz, density = periodogram(synthesise(tract, pitch_hz)[-len(_TIMES_S) :], RATE_HZ, "hann")
+        power = (np.abs(bins_hz - harmonics_hz[:, None]) < pitch_hz / 2) @ density * bins_hz[1]
+        sources.append(np.sqrt(2 * power) / np.abs(_gains(_spectrum(tract), harmonics_hz)))
+    return np.asarray(np.exp(np.log(sources).mean(axis=0)))
 
 
 def write_wav(path: Path, tract: Array, pitch_hz: float) -> None:
