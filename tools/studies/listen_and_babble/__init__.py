@@ -28,9 +28,9 @@ class Plan(NamedTuple):
     adult_sounds: int = 600
     infant_sounds: int = 2400
     test_sounds: int = 500
-    random_utterances: int = 2500
+    random_utterances: int = 2000
     lives: int = 15
-    most_utterances: int = 1500
+    most_utterances: int = 1000
 
 
 _QUICK = Plan(adult_sounds=80, infant_sounds=520, test_sounds=120, random_utterances=100, lives=1, most_utterances=300)
@@ -45,7 +45,7 @@ def _listen(speaker: Speaker, adult_speech: list[Sample], plan: Plan, seed: int,
     random = np.random.default_rng([seed, 1])
     speech = adult_speech + speak(speaker, plan.infant_sounds, random)
     ear = Ear(seed)
-    ear.learn([each.sound for each in speech], [each.label for each in speech])
+    ear.learn([each.sound for each in speech], [each.label for each in speech], [each.weight for each in speech])
     tables.publish_ear(ear, speech, speak(speaker, plan.test_sounds, random), out)
     return ear
 

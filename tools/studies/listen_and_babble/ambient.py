@@ -13,13 +13,15 @@ from tools.studies.output import progress
 TOLERANCE = np.array([0.2, 0.12])
 """The half-axes of a vowel's ellipse, in the logarithms of the first two formants."""
 _FULL_EVERY = 10
+_FULL_WEIGHT = 5.0
+"""Sounds in the full voice are dear and so few. Unweighted, the ear would lean on the cheap voice's quirks."""
 _RANDOM_SHARE = 0.2
 
 
 class Sample(NamedTuple):
     sound: Array
-    formants_hz: Array
     label: int
+    weight: float
 
 
 def targets_hz(speaker: Speaker) -> Array:
@@ -45,7 +47,7 @@ def speak(speaker: Speaker, count: int, random: np.random.Generator) -> list[Sam
     for number in progress(range(count), f"Listening to the {speaker.name}"):
         tract, pitch_hz = speaker.tract(_posture(speaker, random)), speaker.pitch_hz * random.uniform(0.9, 1.1)
         sound, formants_hz = utter(tract, pitch_hz, speaker.source)
-        if number % _FULL_EVERY == 0:
+        if full := number % _FULL_EVERY == 0:
             sound = synthesise(tract, pitch_hz)
-        samples.append(Sample(sound, formants_hz, name_by_formants(formants_hz, vowels_hz)))
+        samples.append(Sample(sound, name_by_formants(formants_hz, vowels_hz), _FULL_WEIGHT if full else 1.0))
     return samples

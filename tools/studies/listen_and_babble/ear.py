@@ -37,8 +37,8 @@ class Ear:
         self._reservoir.reset()
         return np.asarray(self._reservoir.run(cochleagram(sound)).mean(axis=0))
 
-    def learn(self, sounds: Sequence[Array], labels: Sequence[int]) -> None:
-        self._readout.fit([self._echo(sound) for sound in sounds], labels)
+    def learn(self, sounds: Sequence[Array], labels: Sequence[int], weights: Sequence[float]) -> None:
+        self._readout.fit([self._echo(sound) for sound in sounds], labels, logisticregression__sample_weight=weights)
 
     def confidences(self, sounds: Sequence[Array]) -> Array:
         """For each sound, the softmax over CLASSES."""
