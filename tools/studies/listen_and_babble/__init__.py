@@ -18,7 +18,8 @@ from tools.studies.output import progress
 _DIFFERENCES = """
 Where this differs from the talk:
 - The infant practises with a cheap voice: a glottal source through VocalTractLab's transfer function. The full
-  synthesis makes a tenth of the ambient speech, the check of the final vowels, and the WAV files.
+  synthesis makes a tenth of the ambient speech, the check of the final vowels, and the WAV files. The cheap voice has
+  no turbulence, so a [u] learnt in it often fails that check.
 - The talk gives computer time and no count of utterances. Its times are converted at 10 utterances a second, a rate
   that it uses only as an illustration, so compare ratios and not counts.
 - The ear, the ambient speech, the infant's vowels, the search's settings and the bar for "learnt" are our choices."""
