@@ -1,7 +1,8 @@
 """Random against goal babbling. The paper says that goals teach an inverse model more efficiently, but runs no test.
 
 This is the plain scheme of Benureau's "Recode: Goal Babbling" notebook, not the path-based one of Rolf that the paper
-cites. The inverse model replays the remembered posture whose tip came nearest to the goal.
+cites. The joints' counts and limits, the jitter and the first random moves are the notebook's too. The inverse model
+replays the remembered posture whose tip came nearest to the goal.
 """
 
 from collections.abc import Sequence

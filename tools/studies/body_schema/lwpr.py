@@ -1,7 +1,11 @@
-"""Locally weighted projection regression (Vijayakumar, D'Souza and Schaal), checked against their group's library.
+"""Locally weighted projection regression (Vijayakumar, D'Souza and Schaal).
 
 Gaussian receptive fields are laid down wherever the inputs go. Each fits a linear model by incremental partial least
 squares, and learns its own widths by descending its leave-one-out error. A prediction is the fields' weighted mean.
+
+The update order, the safeguards (damping by the error ratio, slower forgetting of directions, the samples before a
+field is trusted, the limit on a step), the width's rate and its penalty follow the authors' library, ipab-slmc/lwpr.
+The two have not been run side by side.
 
 Unlike the original, a field never adds to its first two projections, has a small ridge on its slopes, and starts from a
 set width instead of its neighbour's. Forgetting is constant, the metric is diagonal and starts to learn after a set
