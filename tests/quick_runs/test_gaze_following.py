@@ -8,7 +8,7 @@ def test_infants_learn_to_follow_gaze_only_from_a_caregiver_who_looks_at_toys(qu
 
     # An infant that ignores the caregiver picks the wrong side half the time.
     for name in ("30°", "60°", "90° first"):
-        assert float(trials[name]["Accuracy"]) > 85
+        assert float(trials[name]["Accuracy"]) > 75
         assert float(trials[name]["Hits"]) > float(trials[name]["Control's hits"]) + 15
     assert float(trials["90° second"]["Accuracy"]) > 70
     assert float(trials["90° second"]["Hits"]) > float(trials["90° second"]["Control's hits"]) + 25

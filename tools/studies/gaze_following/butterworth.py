@@ -27,7 +27,7 @@ TRIALS = (
 )
 _SIDES = np.tile([-1, 1], 25)
 _TRIAL_S = 6
-_WITHIN_DEG = 30.0
+_WITHIN_DEG = 30.0  # exclusive, or a look midway between two toys would count for both
 
 
 class Tally(NamedTuple):
