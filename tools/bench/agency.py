@@ -42,20 +42,20 @@ def _drives() -> Iterator[tuple[str, RigSpec]]:
     wide = CameraSpec(640, 480, fov_deg=110, lens="equidistant", colour=True)
     dim = CameraSpec(brightness=0.3, noise=4, fps=15, roll_deg=180)
     disc = TargetSpec(0, 8, 10, textured=True, path=Sweep(-20, 20, 15))
-    yield "wheeled", pan_tilt(own_body=True, passer_by=True, seed=201)
-    yield "legged", pan_tilt(motion="legged", own_body=True, passer_by=True, seed=202)
-    yield "2.5 m/s", pan_tilt("bus", speed_m_s=2.5, own_body=True, passer_by=True, seed=203)
-    yield "neck and eye", neck_and_eye(own_body=True, passer_by=True, seed=204)
-    yield "fixed camera", RigSpec(own_body=True, passer_by=True, seed=205)
-    yield "a swinging disc", pan_tilt(own_body=True, targets=(disc,), seed=206)
-    yield "110° fisheye", pan_tilt(camera=wide, own_body=True, passer_by=True, seed=207)
-    yield "dim, 15 fps, upside down", pan_tilt(camera=dim, own_body=True, passer_by=True, seed=208)
+    yield "wheeled", pan_tilt(own_body=True, passer_by=True, seed=301)
+    yield "legged", pan_tilt(motion="legged", own_body=True, passer_by=True, seed=302)
+    yield "2.5 m/s", pan_tilt("bus", speed_m_s=2.5, own_body=True, passer_by=True, seed=303)
+    yield "neck and eye", neck_and_eye(own_body=True, passer_by=True, seed=304)
+    yield "fixed camera", RigSpec(own_body=True, passer_by=True, seed=305)
+    yield "a swinging disc", pan_tilt(own_body=True, targets=(disc,), seed=306)
+    yield "110° fisheye", pan_tilt(camera=wide, own_body=True, passer_by=True, seed=307)
+    yield "dim, 15 fps, upside down", pan_tilt(camera=dim, own_body=True, passer_by=True, seed=308)
     if DATA.is_dir():
         for motion, scene in ("loam", "field"), ("turn", "warehouse"):
             log, photo = DATA / "motion" / f"{motion}.csv", DATA / "scenes" / f"{scene}.jpg"
             yield (
                 f"recorded {motion}, {scene}",
-                pan_tilt(own_body=True, passer_by=True, seed=209, motion=log, scene=photo),
+                pan_tilt(own_body=True, passer_by=True, seed=309, motion=log, scene=photo),
             )
 
 
@@ -107,7 +107,7 @@ def _frame_ms(spec: RigSpec, *switches: str) -> float:
 def _costs() -> None:
     rows, switches = [], ["self.labels", "self.pushes", "self.tools"]
     for camera in CameraSpec(), CameraSpec(640, 480, colour=True):
-        spec = pan_tilt(camera=camera, own_body=True, passer_by=True, seed=210)
+        spec = pan_tilt(camera=camera, own_body=True, passer_by=True, seed=310)
         times_ms = [_frame_ms(spec), *(_frame_ms(spec, name) for name in switches)]
         rows.append([f"{camera.width}x{camera.height}", *(f"{ms:.2f}" for ms in times_ms)])
     print_table("The mean of add_frame, in ms", ["", "all off", *switches], rows)
@@ -116,12 +116,12 @@ def _costs() -> None:
 def _pushes() -> None:
     rows = []
     for name, spec, joint in (
-        ("hobby servos", pan_tilt(seed=211), "pan"),
-        ("bus servos", pan_tilt("bus", passer_by=True, seed=212), "tilt"),
-        ("legged", pan_tilt(motion="legged", own_body=True, passer_by=True, seed=213), "pan"),
-        ("parked", pan_tilt(motion="still", seed=214), "tilt"),
-        ("gyro on the camera", pan_tilt("bus", gyro_after="tilt", seed=215), "pan"),
-        ("neck and eye", neck_and_eye(seed=216), "neck_yaw"),
+        ("hobby servos", pan_tilt(seed=311), "pan"),
+        ("bus servos", pan_tilt("bus", passer_by=True, seed=312), "tilt"),
+        ("legged", pan_tilt(motion="legged", own_body=True, passer_by=True, seed=313), "pan"),
+        ("parked", pan_tilt(motion="still", seed=314), "tilt"),
+        ("gyro on the camera", pan_tilt("bus", gyro_after="tilt", seed=315), "pan"),
+        ("neck and eye", neck_and_eye(seed=316), "neck_yaw"),
     ):
         rig, eye = _calibrated(spec, "lock", "self.pushes")
         rig.run(eye, DRIVE_S)
@@ -144,7 +144,7 @@ def _returns_s(spec: RigSpec, mode: str, name: str) -> list[float]:
 
 
 def _tools() -> None:
-    rigs = {"hobby, follow": (pan_tilt(seed=221), "follow"), "bus, lock": (pan_tilt("bus", seed=222), "lock")}
+    rigs = {"hobby, follow": (pan_tilt(seed=321), "follow"), "bus, lock": (pan_tilt("bus", seed=222), "lock")}
     times_s = {name: [_returns_s(*each, name) for each in rigs.values()] for name in CHANGES}
     rows = [[name, *(" ".join(f"{s:.1f}" for s in each) for each in found)] for name, found in times_s.items()]
     print_table("Seconds to the known model, as a tool goes off, on, off and on", ["", *rigs], rows)

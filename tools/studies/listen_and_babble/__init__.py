@@ -7,34 +7,29 @@ from typing import NamedTuple
 import numpy as np
 
 from tools.studies.listen_and_babble import tables
-from tools.studies.listen_and_babble.ambient import Sample, speak
+from tools.studies.listen_and_babble.ambient import Sample, babble_at_random, speak
 from tools.studies.listen_and_babble.ear import Ear
-from tools.studies.listen_and_babble.imitation import Infant, imitate
+from tools.studies.listen_and_babble.imitation import Infant, Practice, imitate
 from tools.studies.listen_and_babble.plots import draw
-from tools.studies.listen_and_babble.speakers import ARTICULATORS, VOWELS, Speaker, as_infant, load_adult
+from tools.studies.listen_and_babble.speakers import VOWELS, Speaker, as_infant, in_parallel, load_adult
 from tools.studies.listen_and_babble.voice import write_wav
-from tools.studies.output import progress
 
 _DIFFERENCES = """
 Where this differs from the talk:
-- The infant practises with a cheap voice: a glottal source through VocalTractLab's transfer function. The full
-  synthesis makes a tenth of the ambient speech, the check of the final vowels, and the WAV files. The cheap voice has
-  no turbulence, so a [u] learnt in it often fails that check.
-- The talk gives computer time and no count of utterances. Its times are converted at 10 utterances a second, a rate
-  that it uses only as an illustration, so compare ratios and not counts.
+- The talk gives computer time and no count of utterances, so compare ratios and not counts.
 - The ear, the ambient speech, the infant's vowels, the search's settings and the bar for "learnt" are our choices."""
 
 
 class Plan(NamedTuple):
-    adult_sounds: int = 600
-    infant_sounds: int = 2400
-    test_sounds: int = 500
-    random_utterances: int = 2000
-    lives: int = 15
-    most_utterances: int = 1000
+    adult_sounds: int = 400
+    infant_sounds: int = 2000
+    test_sounds: int = 400
+    random_utterances: int = 1000
+    lives: int = 11
+    most_utterances: int = 300
 
 
-_QUICK = Plan(adult_sounds=80, infant_sounds=520, test_sounds=120, random_utterances=100, lives=1, most_utterances=300)
+_QUICK = Plan(adult_sounds=40, infant_sounds=360, test_sounds=80, random_utterances=20, lives=1, most_utterances=80)
 
 
 def _record(speaker: Speaker, out: Path) -> None:
@@ -46,24 +41,24 @@ def _listen(speaker: Speaker, adult_speech: list[Sample], plan: Plan, seed: int,
     random = np.random.default_rng([seed, 1])
     speech = adult_speech + speak(speaker, plan.infant_sounds, random)
     ear = Ear(seed)
-    ear.learn([each.sound for each in speech], [each.label for each in speech], [each.weight for each in speech])
+    ear.learn([each.sound for each in speech], [each.label for each in speech])
     tables.publish_ear(ear, speech, speak(speaker, plan.test_sounds, random), out)
     return ear
+
+
+def _live(infant: Infant, plan: Plan, seed: int, number: int) -> list[Practice]:
+    """Every second life is guided."""
+    return imitate(infant, number % 2 == 1, plan.most_utterances, np.random.default_rng([seed, 3, number]))
 
 
 def _listen_and_babble(adult_speech: list[Sample], plan: Plan, seed: int, out: Path, speaker: Speaker) -> None:
     _record(speaker, out)
     infant = Infant(speaker, _listen(speaker, adult_speech, plan, seed, out))
-    random = np.random.default_rng([seed, 2])
-    postures = list(random.random((plan.random_utterances, len(ARTICULATORS))))
-    babble = [infant.say(posture) for posture in progress(postures, "Babbling at random")]
-    lives = [
-        imitate(infant, each, plan.most_utterances, random)
-        for each in progress([False, True] * plan.lives, "Imitating")
-    ]
+    babble = babble_at_random(speaker, plan.random_utterances, np.random.default_rng([seed, 2]))
+    lives = in_parallel(partial(_live, infant, plan, seed), range(2 * plan.lives), "Imitating")
     practices = [practice for life in lives for practice in life]
 
-    tables.publish_effort(practices, babble, out)
+    tables.publish_effort(infant.ear, practices, babble, out)
     tables.publish_sounds(infant, practices, out)
     draw(infant, practices, babble, out / "listen-and-babble.png")
     for practice in lives[0] + lives[1]:

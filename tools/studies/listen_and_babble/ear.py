@@ -11,19 +11,19 @@ from sklearn.preprocessing import StandardScaler
 
 from controller.learning.model import Array
 from tools.studies.listen_and_babble.speakers import VOWELS
-from tools.studies.listen_and_babble.voice import HEARD_S, QUIET_RMS, RATE_HZ
+from tools.studies.listen_and_babble.voice import QUIET_RMS, RATE_HZ
 
 CLASSES = (*VOWELS, "null")
 _CENTRES_HZ = np.geomspace(150 + 229, 5500 + 229, 32) - 229  # Even steps in equivalent rectangular bandwidths.
 _FILTERS = np.array([gammatone(centre_hz, "fir", fs=RATE_HZ, numtaps=295)[0] for centre_hz in _CENTRES_HZ])
-_FRAME_SAMPLES = RATE_HZ // 100
+_FRAME_SAMPLES = RATE_HZ // 200
 _UNITS = 300
 
 
 def cochleagram(sound: Array) -> Array:
-    """The end of a sound, as 10 ms frames by channels: levelled, filtered, rectified and compressed."""
-    heard = sound[-round(HEARD_S * RATE_HZ) :]
-    bands = fftconvolve(heard[None] / (heard.std() + QUIET_RMS), _FILTERS, axes=1)[:, : len(heard)]
+    """A sound as 5 ms frames by channels: levelled, filtered, rectified and compressed."""
+    length = len(sound) - len(sound) % _FRAME_SAMPLES
+    bands = fftconvolve(sound[None] / (sound.std() + QUIET_RMS), _FILTERS, axes=1)[:, :length]
     return np.asarray(np.cbrt(bands.clip(0).reshape(len(_FILTERS), -1, _FRAME_SAMPLES).mean(axis=2)).T)
 
 
@@ -37,8 +37,8 @@ class Ear:
         self._reservoir.reset()
         return np.asarray(self._reservoir.run(cochleagram(sound)).mean(axis=0))
 
-    def learn(self, sounds: Sequence[Array], labels: Sequence[int], weights: Sequence[float]) -> None:
-        self._readout.fit([self._echo(sound) for sound in sounds], labels, logisticregression__sample_weight=weights)
+    def learn(self, sounds: Sequence[Array], labels: Sequence[int]) -> None:
+        self._readout.fit([self._echo(sound) for sound in sounds], labels)
 
     def confidences(self, sounds: Sequence[Array]) -> Array:
         """For each sound, the softmax over CLASSES."""

@@ -20,7 +20,6 @@ _PATIENCE_GENERATIONS = 15
 
 class Attempt(NamedTuple):
     posture: Array
-    formants_hz: Array
     confidences: Array
 
 
@@ -47,8 +46,7 @@ class Infant:
     ear: Ear
 
     def say(self, posture: Array) -> Attempt:
-        sound, formants_hz = self.speaker.utter(posture)
-        return Attempt(posture, formants_hz, self.ear.confidences([sound])[0])
+        return Attempt(posture, self.ear.confidences([self.speaker.utter(posture)])[0])
 
 
 def _search(

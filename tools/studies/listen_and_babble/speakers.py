@@ -4,10 +4,9 @@ A posture is the 16 articulators, each from 0 to 1 over its range.
 """
 
 import multiprocessing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -15,8 +14,10 @@ import vocaltractlab_cython as vtl
 from scipy.optimize import least_squares
 
 from controller.learning.model import Array
-from tools.studies.listen_and_babble.voice import Utterance, measure_source, utter
+from tools.studies.listen_and_babble.voice import HEARD_S, RATE_HZ, measure_formants_hz, synthesise
+from tools.studies.output import progress
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 VOWELS = ("i", "a", "u")
@@ -25,6 +26,7 @@ _PARAMETERS = [each["name"] for each in vtl.get_param_info("tract")]
 # The tongue's root follows its body, and the way to the nose stays shut.
 ARTICULATORS = [name for name in _PARAMETERS if name not in ("TRX", "TRY", "VO")]
 _MOVED = [_PARAMETERS.index(name) for name in ARTICULATORS]
+_WORKERS = 2
 _INFANT_MONTHS = 12
 _INFANT_AREA_RATIO = 0.5
 
@@ -46,12 +48,12 @@ class Speaker:
         tract[_MOVED] += posture * (self.highest - self.lowest)[_MOVED]
         return tract
 
-    @cached_property
-    def source(self) -> Array:
-        return measure_source([self.tract(posture) for posture in self.postures.values()], self.pitch_hz)
+    def utter(self, posture: Array, pitch_ratio: float = 1.0) -> Array:
+        """The sound once its onset has passed."""
+        return synthesise(self.tract(posture), pitch_ratio * self.pitch_hz)[-round(HEARD_S * RATE_HZ) :]
 
-    def utter(self, posture: Array) -> Utterance:
-        return utter(self.tract(posture), self.pitch_hz, self.source)
+    def formants_hz(self, posture: Array) -> Array:
+        return measure_formants_hz(self.tract(posture))
 
     def areas_cm2(self, posture: Array) -> Array:
         return np.asarray(vtl.tract_state_to_tube_state(self.tract(posture), fast_calculation=True)["tube_area"])
@@ -106,3 +108,9 @@ def as_infant(adult: Speaker, work: Callable[[Speaker], Result]) -> Result:
     """
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         return pool.submit(_work_as_infant, adult, work).result()
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], doing: str) -> list[Result]:
+    """The work's result for each item, from forks that inherit this process's tract."""
+    with ProcessPoolExecutor(_WORKERS, multiprocessing.get_context("fork")) as pool:
+        return [future.result() for future in progress([pool.submit(work, item) for item in items], doing)]

@@ -7,17 +7,15 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from controller.learning.model import Array
-from tools.studies.listen_and_babble.ambient import Sample, name_by_formants, targets_hz
+from tools.studies.listen_and_babble.ambient import Sample, sample, targets_hz
 from tools.studies.listen_and_babble.ear import CLASSES, Ear
-from tools.studies.listen_and_babble.imitation import LEARNT_CONFIDENCE, Attempt, Infant, Practice
+from tools.studies.listen_and_babble.imitation import LEARNT_CONFIDENCE, Infant, Practice
 from tools.studies.listen_and_babble.speakers import NEUTRAL, VOWELS
-from tools.studies.listen_and_babble.voice import synthesise
 from tools.studies.output import publish_table
 
 CONDITIONS = [(vowel, guided) for guided in (False, True) for vowel in range(len(VOWELS))]
 PUBLISHED_MIN = dict(zip(CONDITIONS, (10, 19, 10 * 24 * 60, 6, 10, 5), strict=True))
-UTTERANCES_A_MIN = 600
-"""The talk's own illustration of 10 actions a second. It does not say how fast its simulation ran."""
+"""Computer time. The talk does not say how many utterances that was, so only ratios can be compared."""
 UNFINISHED = (VOWELS.index("u"), False)
 """Published only as more than its time."""
 
@@ -57,27 +55,27 @@ def _quantile(practices: Sequence[Practice], share: float) -> str:
     return f"{'' if practice.learnt else '>'}{len(practice.attempts)}"
 
 
-def _effort_row(practices: Sequence[Practice], babble: Sequence[Attempt], vowel: int, guided: bool) -> list[str]:
+def _effort_row(practices: Sequence[Practice], chance_hits: Array, vowel: int, guided: bool) -> list[str]:
     group, minutes = select(practices, vowel, guided), PUBLISHED_MIN[vowel, guided]
     over = ">" if (vowel, guided) == UNFINISHED else ""
     chance = mannwhitneyu(_efforts(group), _efforts(select(practices, vowel, False))).pvalue
     return [
         _name(vowel, guided),
         f"{over}{minutes}",
-        f"{over}{minutes * UTTERANCES_A_MIN}",
         _quantile(group, 0.5),
         f"{_quantile(group, 0.25)} to {_quantile(group, 0.75)}",
         _count([each.learnt for each in group]),
         "/".join(str(sum(each.turn == turn for each in group)) for turn in range(len(VOWELS))),
         f"{chance:.2g}" if guided else "",
-        "" if guided else _count([each.confidences[vowel] >= LEARNT_CONFIDENCE for each in babble]),
+        "" if guided else _count(list(chance_hits[:, vowel])),
     ]
 
 
-def publish_effort(practices: Sequence[Practice], babble: Sequence[Attempt], out: Path) -> None:
-    headings = ["Vowel", "Published, min", "At 10 a second", "Our median", "Quartiles", "Learnt"]
+def publish_effort(ear: Ear, practices: Sequence[Practice], babble: Sequence[Sample], out: Path) -> None:
+    chance_hits = ear.confidences([each.sound for each in babble]) >= LEARNT_CONFIDENCE
+    headings = ["Vowel", "Published, min", "Our median", "Quartiles", "Learnt"]
     headings += ["Taken 1st/2nd/3rd", "p against by ear", "Random hits"]
-    rows = [_effort_row(practices, babble, *condition) for condition in CONDITIONS]
+    rows = [_effort_row(practices, chance_hits, *condition) for condition in CONDITIONS]
     publish_table(out / "effort.csv", "Utterances spent on each vowel", headings, rows)
 
 
@@ -89,20 +87,20 @@ def _error_percent(formants_hz: Array, target_hz: Array) -> float:
 def _sounds_row(infant: Infant, practices: Sequence[Practice], vowel: int, guided: bool) -> list[str]:
     speaker, vowels_hz = infant.speaker, targets_hz(infant.speaker)
     finals = [each.best for each in select(practices, vowel, guided)]
-    full = infant.ear.confidences([synthesise(speaker.tract(each.posture), speaker.pitch_hz) for each in finals])
+    samples = [sample(speaker, vowels_hz, each.posture) for each in finals]
+    model_rms = speaker.utter(speaker.postures[VOWELS[vowel]]).std()
     return [
         _name(vowel, guided),
-        f"{_error_percent(speaker.utter(speaker.postures[NEUTRAL]).formants_hz, vowels_hz[vowel]):.0f}",
-        f"{np.median([_error_percent(each.formants_hz, vowels_hz[vowel]) for each in finals]):.0f}",
-        _count([name_by_formants(each.formants_hz, vowels_hz) == vowel for each in finals]),
+        f"{_error_percent(speaker.formants_hz(speaker.postures[NEUTRAL]), vowels_hz[vowel]):.0f}",
+        f"{np.median([_error_percent(each.formants_hz, vowels_hz[vowel]) for each in samples]):.0f}",
+        _count([each.label == vowel for each in samples]),
         f"{np.median([each.confidences[vowel] for each in finals]):.2f}",
-        f"{np.median(full[:, vowel]):.2f}",
-        _count(list(full.argmax(axis=1) == vowel)),
+        f"{np.median([each.sound.std() for each in samples]) / model_rms:.2f}",
     ]
 
 
 def publish_sounds(infant: Infant, practices: Sequence[Practice], out: Path) -> None:
     headings = ["Vowel", "Formant error of [@], %", "Formant error, %", "In its ellipse", "Confidence"]
-    headings += ["In the full voice", "Heard right in it"]
+    headings += ["Amplitude over the model's"]
     rows = [_sounds_row(infant, practices, *condition) for condition in CONDITIONS]
     publish_table(out / "sounds.csv", "The best utterance of each practice, learnt or not; medians", headings, rows)
