@@ -11,11 +11,11 @@ def test_the_infant_learns_vowels_by_ear_and_then_says_them(quick_run, tmp_path)
     heard = np.array([[int(tables["ear"][said][f"Heard as {name}"]) for name in CLASSES] for said in CLASSES])
     # An ear that had learnt nothing would call every sound null.
     assert np.trace(heard[:3, :3]) > 0.5 * heard[:3].sum()
-    assert heard[3, 3] > 0.75 * heard[3].sum()
+    assert heard[3, 3] > 0.8 * heard[3].sum()
 
     # The search never sees formants. It is short and [u] is hard, so some of the six may go unlearnt.
     sounds = tables["sounds"].values()
-    assert sum(float(row["Formant error, %"]) < 0.7 * float(row["Formant error of [@], %"]) for row in sounds) >= 3
+    assert sum(float(row["Formant error, %"]) < 0.5 * float(row["Formant error of [@], %"]) for row in sounds) >= 3
     assert sum(row["Learnt"] == "1 of 1" for row in tables["effort"].values()) >= 3
 
     recordings = list(tmp_path.glob("*.wav"))
