@@ -50,4 +50,4 @@ class Onlooker:
         warp: ArrayLike | None = None,
     ) -> Spot | None:
         """The nearest mover of the newest frame, or the largest if it may be anywhere."""
-        return nearest(self.labels.movers if self.labels else (), near, radius_px or 0.1 * image.shape[1])
+        return nearest(self.labels.movers if self.labels else (), image, near, radius_px)

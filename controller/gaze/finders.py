@@ -21,13 +21,16 @@ class Finder(Protocol):
     ) -> Spot | None: ...
 
 
-def nearest(spots: Sequence[Spot], near: Sequence[float] | Array | None, radius_px: float) -> Spot | None:
+def nearest(
+    spots: Sequence[Spot], image: Array, near: Sequence[float] | Array | None, radius_px: float | None
+) -> Spot | None:
     """Or the first, if it may be anywhere."""
     if near is None or not spots:
         return next(iter(spots), None)
     # A speck does not draw the gaze from a large thing that is nearly as close.
     found = min(spots, key=lambda spot: math.dist(spot[:2], near) - spot.width / 2)
-    return found if math.dist(found[:2], near) <= radius_px + found.width / 2 else None
+    reach_px = (radius_px or 0.1 * image.shape[1]) + found.width / 2
+    return found if math.dist(found[:2], near) <= reach_px else None
 
 
 class Blob:
@@ -44,4 +47,4 @@ class Blob:
         warp: ArrayLike | None = None,
     ) -> Spot | None:
         spots = find_blobs(image, self.colour) if image.ndim == 3 and image.shape[2] == 3 else []
-        return nearest(spots, near, radius_px or 0.1 * image.shape[1])
+        return nearest(spots, image, near, radius_px)

@@ -128,17 +128,18 @@ class Learner:
         saccading = self._history.saccading(t + offset_s - min(gap_s, LONGEST_GAP_S), t + offset_s)
         self._check_gyro(t, slip if trusted and not saccading else None, now)
         pushed = self._settings.values["self.pushes"] and self._is_pushed(t, slip if trusted else None, saccading, now)
-        if orders["keep"] or orders["halt"] or self.gyro_stuck or pushed:
+        sighting, stopped = Sighting(t, slip, trusted, saccading), orders["keep"] or orders["halt"] or self.gyro_stuck
+        if stopped or pushed:
             calibrator.pause()
         else:
-            calibrator.see(Sighting(t, slip, trusted, saccading))
+            calibrator.see(sighting)
         if not self._settings.values["self.tools"]:
             self.extension.pause()
-        elif orders["keep"] or orders["halt"] or self.gyro_stuck:
+        elif stopped:
             self.extension.pause()
-            self.extension.probe.put_off(Sighting(t, slip, trusted, saccading))
+            self.extension.probe.put_off(sighting)
         else:
-            self._know_again(Sighting(t, slip, trusted, saccading))
+            self._know_again(sighting)
         rates = [angle / gap_s for angle in slip.rotation]
         self._slips.push_sample(t + offset_s, (*rates, slip.confidence * (gap_s < LONGEST_GAP_S)))
         self.seen_s, self._in_step, self.slip = t, True, slip if trusted else None

@@ -11,10 +11,9 @@ from controller.agency.labels import Label
 from controller.learning.model import Array
 from controller.stabilizer import Stabilizer
 from tools.bench import agency_trials as trials
-from tools.bench.native import ROOT
+from tools.bench.native import DATA
 from tools.bench.report import print_table, print_verdict
 
-DATA = ROOT.parent / "shared" / "data"
 COLD_START_S = DRIVE_S = 30
 LEAST_SHARE, RETURN_S = 0.9, 2.0
 PUSHES = (3, 0.4), (-6, 0.6), (10, 1.0), (-5, 1.5), (15, 0.3), (4, 0.6)  # degrees and seconds

@@ -18,10 +18,10 @@ from controller.learning.model import Array
 from controller.parameters import find
 from controller.ui.clip import run_clip
 from controller.ui.video_file import write_video
-from tools.bench.native import ROOT
+from tools.bench.native import DATA
 from tools.bench.report import print_table, print_verdict
 
-CAR = ROOT.parent / "shared" / "data" / "car"
+CAR = DATA / "car"
 SKYLINE = np.array([(400, 155), (465, 240)])  # two corners of the far tower, in the first frame
 BAR = 3
 

@@ -9,10 +9,10 @@ from boards.sim import ICUB_CAMERA, CameraSpec, RigSpec, neck_and_eye, pan_tilt
 from controller.gaze.view import FOVEA
 from tools.bench import looking_trials as trials
 from tools.bench.looking_drive import COLD_START_S, Drive
-from tools.bench.native import ROOT
+from tools.bench.native import DATA
 from tools.bench.report import print_table, print_verdict
 
-LOG = ROOT.parent / "shared" / "data" / "motion" / "loam.csv"
+LOG = DATA / "motion" / "loam.csv"
 TRIALS = 200
 SACCADE_BAR, MISS_BAR_WIDTHS, COMBINED_BAR, OVERSHOOT_BAR_DEG, PURSUIT_BAR = 0.99, 0.01, 0.995, 1.0, 0.95
 _RIGS: dict[str, Callable[..., RigSpec]] = {"pan and tilt": pan_tilt, "neck and eye": neck_and_eye}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
+DATA = ROOT.parent / "shared" / "data"  # recorded, and kept beside the checkout
 
 
 def build_probes() -> None:

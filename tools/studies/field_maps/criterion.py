@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tools.bench.report import print_verdict
 from tools.studies.field_maps.practice import LEARNERS, Learner, Practice, Shift
-from tools.studies.output import publish_table
+from tools.studies.output import mean_and_sd, publish_table
 
 FEWEST_HITS, LEAST_RATE = 10, 0.75
 BAR_SHIFTS, BAR_MOVES_SHARE = 24, 0.5
@@ -37,22 +37,20 @@ def learn(learner: Learner, robot_seed: int, seed: int, most_shifts: int) -> Cou
     return Course(learner, practice.shifts, practice.maps.figures())
 
 
-def _spread(values: Sequence[float], places: int = 1) -> str:
-    mean = f"{statistics.fmean(values):.{places}f}"
-    return f"{mean} ± {statistics.stdev(values):.{places}f}" if len(values) > 1 else mean
-
-
 def _row(courses: Sequence[Course]) -> list[str]:
     runs, figures = [course.shifts for course in courses], [course.figures for course in courses]
     return [
         str(courses[0].learner),
         f"{sum(map(meets_criterion, runs))}/{len(runs)}",
-        _spread([len(shifts) for shifts in runs]),
-        _spread([sum(not shift.trial.head_free for shift in shifts) for shifts in runs]),
+        mean_and_sd([len(shifts) for shifts in runs]),
+        mean_and_sd([sum(not shift.trial.head_free for shift in shifts) for shifts in runs]),
         f"{statistics.fmean(sum(not shift.trial.fixated for shift in shifts) for shifts in runs):.1f}",
-        _spread([shifts[-1].moves for shifts in runs], 0),
-        _spread([shifts[-1].elapsed_s for shifts in runs], 0),
-        *(_spread([100 * each[f"{of}_linked_fields"] / each["fields"] for each in figures]) for of in ("eye", "head")),
+        mean_and_sd([shifts[-1].moves for shifts in runs], 0),
+        mean_and_sd([shifts[-1].elapsed_s for shifts in runs], 0),
+        *(
+            mean_and_sd([100 * each[f"{of}_linked_fields"] / each["fields"] for each in figures])
+            for of in ("eye", "head")
+        ),
     ]
 
 

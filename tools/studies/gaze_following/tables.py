@@ -9,7 +9,7 @@ from tools.studies.gaze_following.butterworth import TRIALS, accuracy_percent
 from tools.studies.gaze_following.course import ATTENTIVE, CONTROL, Course
 from tools.studies.gaze_following.mirror import SPOTS_DEG, mirror_like
 from tools.studies.gaze_following.senses import HALF_VIEW_DEG
-from tools.studies.output import publish_table
+from tools.studies.output import mean_and_sd, publish_table
 
 RELIABLE_PERCENT = 75
 
@@ -39,10 +39,6 @@ def publish_trials(course: Course, vision: str, out: Path) -> None:
     publish_table(out / f"trials-{vision}.csv", title, headings, rows)
 
 
-def _spread(by_infant: Array, decimals: int) -> str:
-    return f"{by_infant.mean():.{decimals}f} ± {by_infant.std(ddof=1):.{decimals}f}"
-
-
 def publish_units(course: Course, out: Path) -> None:
     recordings = {
         "Newborn": course.newborn.watching[ATTENTIVE],
@@ -53,7 +49,7 @@ def publish_units(course: Course, out: Path) -> None:
     }
     in_view = np.abs(SPOTS_DEG) <= HALF_VIEW_DEG
     rows = [
-        [name, *(_spread(100 * mirror_like(each)[:, units].mean(axis=1), 0) for units in (in_view, ~in_view))]
+        [name, *(mean_and_sd(100 * mirror_like(each)[:, units].mean(axis=1), 0) for units in (in_view, ~in_view))]
         for name, each in recordings.items()
     ]
     title = "Mirror-like premotor units in %, mean and s.d. over infants; the source predicts them, and gives no count"
@@ -62,5 +58,5 @@ def publish_units(course: Course, out: Path) -> None:
 
 def publish_reward(course: Course, out: Path) -> None:
     groups = {"Attentive": ATTENTIVE, "Random": CONTROL}
-    rows = [[name, _spread(course.last_reward[group], 3)] for name, group in groups.items()]
+    rows = [[name, mean_and_sd(course.last_reward[group], 3)] for name, group in groups.items()]
     publish_table(out / "reward.csv", "Everyday life, once grown", ["Caregiver", "Reward a second"], rows)
